@@ -1,0 +1,1 @@
+"""Run a JML specification before any code exists."""

@@ -1,0 +1,1 @@
+"""Symbolic states, the steps between them, and the script language."""

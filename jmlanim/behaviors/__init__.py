@@ -1,0 +1,1 @@
+"""Contracts as graphs whose paths are behaviours."""

@@ -1,0 +1,1 @@
+"""Concrete call sequences and contracts as JUnit tests; compiling and running them."""

@@ -1,0 +1,1 @@
+"""The typed, resolved specification, and a plain interpreter of it."""

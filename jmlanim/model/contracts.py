@@ -1,0 +1,186 @@
+"""Clauses, frames and specification cases, flattened and with their defaults filled in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from jmlanim.model.expressions import Expr, Variable
+from jmlanim.model.source import Diagnostic, Span
+
+if TYPE_CHECKING:
+    from jmlanim.model.classes import ClassDecl, Field, Method
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """`keyword` is the standard spelling. `text` is the whole clause on one line, without margins."""
+
+    keyword: str
+    expr: Expr
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class OldClause(Clause):
+    variable: Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Signals(Clause):
+    exception: ClassDecl
+    variable: Variable | None
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint(Clause):
+    methods: tuple[Method, ...] | None  # None: every method
+
+
+@dataclass(frozen=True, eq=False)
+class Represents(Clause):
+    """`expr` is the field's value or, with `such_that`, a predicate on it."""
+
+    field: Field
+    such_that: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Dropped:
+    """A clause that was not understood. Whatever it bears on has to say so."""
+
+    keyword: str
+    span: Span
+    text: str
+    reason: Diagnostic
+
+
+@dataclass(frozen=True, eq=False)
+class Everything:
+    """What the receiver, the arguments and the static fields reach, final fields aside."""
+
+
+@dataclass(frozen=True, eq=False)
+class FieldLocation:
+    """A field, and its data group if it has one."""
+
+    target: Expr | None
+    field: Field
+
+
+@dataclass(frozen=True, eq=False)
+class AllFields:
+    """`o.*`: the instance fields of its dynamic class that are not final."""
+
+    target: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Elements:
+    """`a[low .. high]`, inclusive. A missing end is the array's own."""
+
+    array: Expr
+    low: Expr | None
+    high: Expr | None
+
+
+@dataclass(frozen=True, eq=False)
+class Each:
+    """`location` for every `variable` from `low` to `high` inclusive, as in `a[*].f` and `m[*][*]`."""
+
+    variable: Variable
+    low: Expr
+    high: Expr
+    location: Location
+
+
+Location: TypeAlias = Everything | FieldLocation | AllFields | Elements | Each
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What a case may assign, evaluated at entry. New objects may always be assigned.
+
+    `origin` says where it comes from: an `assignable` clause, the method's purity, the default for
+    an omitted clause, or the option `missing-frame = mentioned`.
+    """
+
+    locations: tuple[Location, ...]
+    origin: Literal["written", "pure", "omitted", "mentioned"]
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class SignalsOnly:
+    """The exceptions that a case allows, with their subclasses. None at all for a normal case.
+
+    Without a written clause, `declared` holds the `throws` list, and the unchecked exceptions that
+    `signals` clauses name. `implicit_runtime` then allows any other `RuntimeException` as well; an
+    exceptional case that would be left with nothing declares `RuntimeException` itself.
+    """
+
+    declared: tuple[ClassDecl, ...]
+    implicit_runtime: bool
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One flattened case. Its expressions use the parameters of `method`, which declares it."""
+
+    method: Method
+    kind: Literal["lightweight", "behavior", "normal", "exceptional"]
+    span: Span
+    entry: tuple[Clause, ...]  # `requires` and `old` clauses, in order
+    ensures: tuple[Clause, ...]
+    signals: tuple[Signals, ...]
+    signals_only: SignalsOnly
+    frame: Frame
+    inheritable: bool = True  # false for `code` and private cases
+    written: bool = True  # false for the default case of a method without a specification
+
+    @property
+    def requires(self) -> tuple[Clause, ...]:
+        return tuple(clause for clause in self.entry if not isinstance(clause, OldClause))
+
+
+@dataclass(frozen=True, eq=False)
+class Contract:
+    """What one declaration says of a method. `Method.cases` adds what it inherits.
+
+    `cases` is empty only for an override that adds none. `definition` is the result as a loop-free
+    body computes it, for a method without a postcondition; overrides do not inherit it.
+    `body_facts` are what a constructor's defaults, initialisers and plain assignments establish, as
+    postconditions; they are there only under `constructors = body`.
+    """
+
+    cases: tuple[Case, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    definition: Clause | None = None
+    body_facts: tuple[Clause, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class GroupMember:
+    """`location`, written in terms of `this`, belongs to the data group of `group`: `in` or `maps`."""
+
+    group: Field
+    location: Location
+
+
+@dataclass(frozen=True, eq=False)
+class ClassSpec:
+    """What one declaration says of its class, without what it inherits."""
+
+    invariants: tuple[Clause, ...] = ()
+    static_invariants: tuple[Clause, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+    static_constraints: tuple[Constraint, ...] = ()
+    initially: tuple[Clause, ...] = ()
+    axioms: tuple[Clause, ...] = ()
+    represents: tuple[Represents, ...] = ()
+    groups: tuple[GroupMember, ...] = ()
+    dropped: tuple[Dropped, ...] = ()

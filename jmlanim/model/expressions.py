@@ -1,0 +1,314 @@
+"""Typed, resolved expressions.
+
+Readers leave nothing implicit: names are bound, overloads chosen, constants folded, boxing and
+conversions to floating point written out, chained comparisons split, and varargs packed. Widening
+between integer types needs no node, because it keeps the value. Nodes are equal only to themselves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from enum import Enum
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, Literal
+
+from jmlanim.model.source import NOWHERE, Span
+from jmlanim.model.types import Type, TypeArguments
+
+if TYPE_CHECKING:
+    from jmlanim.model.classes import Field, Method
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A parameter, a bound, `old` or `\\let` variable, a caught exception, or a script's name."""
+
+    name: str
+    type: Type
+    nullable: bool = False
+    span: Span = NOWHERE
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Expr:
+    type: Type
+    span: Span = NOWHERE
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Expr):
+    """A `char` is its code, a `float` is already rounded, a `str` is an interned `String`."""
+
+    value: bool | int | float | Fraction | str | None
+
+
+@dataclass(frozen=True, eq=False)
+class EnumConstant(Expr):
+    name: str
+    ordinal: int
+
+
+@dataclass(frozen=True, eq=False)
+class Name(Expr):
+    variable: Variable
+
+
+@dataclass(frozen=True, eq=False)
+class This(Expr):
+    """An enclosing instance is a `FieldAccess` through `ClassDecl.outer_field`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Expr):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class FieldAccess(Expr):
+    target: Expr | None  # None for a static field
+    field: Field
+
+
+@dataclass(frozen=True, eq=False)
+class Index(Expr):
+    """An element of an array or a sequence."""
+
+    target: Expr
+    index: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Length(Expr):
+    """The length of an array or a sequence."""
+
+    target: Expr
+
+
+class Overflow(Enum):
+    """What integer `+ - * / %` and negation do beyond the range of their static type."""
+
+    EXACT = "bigint"
+    WRAP = "java"
+    UNDEFINED = "safe"
+
+
+@dataclass(frozen=True, eq=False)
+class Unary(Expr):
+    operator: Literal["!", "-", "~"]
+    operand: Expr
+    overflow: Overflow = Overflow.EXACT
+
+
+@dataclass(frozen=True, eq=False)
+class Arithmetic(Expr):
+    """Both operands are integral, or both have this node's type.
+
+    Bit operations and shifts first wrap their operands to this node's type, unless that is `\\bigint`.
+    """
+
+    operator: Literal["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ">>>"]
+    left: Expr
+    right: Expr
+    overflow: Overflow = Overflow.EXACT
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Expr):
+    """Operands are of one kind. `<==>` is `==` on booleans, and `<=!=>` and `^` are `!=`.
+
+    Sequences and boxes are equal by value. `<:` compares two `\\TYPE`s and includes equality.
+    """
+
+    operator: Literal["==", "!=", "<", "<=", ">", ">=", "<:"]
+    left: Expr
+    right: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Logic(Expr):
+    """`&` and `|` need both operands defined. The others evaluate the right one only if it matters."""
+
+    operator: Literal["&&", "||", "==>", "<==", "&", "|"]
+    left: Expr
+    right: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Conditional(Expr):
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Cast(Expr):
+    """Numeric to numeric as Java casts, or reference to reference, undefined where Java would throw."""
+
+    operand: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Box(Expr):
+    """Undefined if the operand lies outside the primitive that this node's class holds."""
+
+    operand: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Unbox(Expr):
+    operand: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class InstanceOf(Expr):
+    operand: Expr
+    tested: Type
+
+
+@dataclass(frozen=True, eq=False)
+class TypeLiteral(Expr):
+    """`\\type(T)`. `T.class` is this in a `Box`."""
+
+    denoted: Type
+
+
+@dataclass(frozen=True, eq=False)
+class Old(Expr):
+    operand: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Let(Expr):
+    variable: Variable
+    value: Expr
+    body: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Binder:
+    """A quantified variable, with limits that the quantifier's own text implies.
+
+    `lowers` and `uppers` are inclusive, and mention only earlier variables of the quantifier.
+    `among` is a sequence that holds every value that matters, as for `c.contains(x)` in the range.
+    """
+
+    variable: Variable
+    lowers: tuple[Expr, ...] = ()
+    uppers: tuple[Expr, ...] = ()
+    among: Expr | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Quantifier(Expr):
+    kind: Literal["forall", "exists", "sum", "product", "min", "max", "num_of"]
+    binders: tuple[Binder, ...]
+    range: Expr | None
+    body: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class SeqOf(Expr):
+    """The sequence of `element` for `variable` from `low` up to, not including, `high`."""
+
+    variable: Variable
+    low: Expr
+    high: Expr
+    element: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expr):
+    """`virtual` is false for static, private and `super.` calls. `types` binds the callee's variables."""
+
+    receiver: Expr | None
+    method: Method
+    arguments: tuple[Expr, ...]
+    virtual: bool = True
+    types: TypeArguments = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class New(Expr):
+    constructor: Method
+    arguments: tuple[Expr, ...]
+    outer: Expr | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class NewArray(Expr):
+    """`new int[2][3]` has `dimensions`; `new int[] {1, 2}` has `elements` and no dimensions."""
+
+    dimensions: tuple[Expr, ...] = ()
+    elements: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Intrinsic(Expr):
+    """An operation that JML or the library cannot define from the others.
+
+    | Name | Arguments | Value |
+    |---|---|---|
+    | `fresh` | reference | Not allocated at entry; false on null |
+    | `invariant_for` | reference | The instance invariants of its static type; true on null |
+    | `typeof` | reference | Its dynamic type; undefined on null |
+    | `elemtype` | `\\TYPE` | An array type's element type; undefined on others |
+    | `ordinal` | enum constant | Its position; undefined on null |
+    | `enum_name` | enum constant | Its name; undefined on null |
+    | `clone` | array | A new array with the same elements; undefined on null |
+    | `sqrt`, `floor`, `ceil`, `rint` | `double` | As in `java.lang.Math` |
+    | `identical` | two floats | Equal as `Double.equals` has it: NaN is itself, and 0.0 is not -0.0 |
+    | `informal` | none | True: `(* text *)` |
+    """
+
+    name: Literal[
+        "fresh", "invariant_for", "typeof", "elemtype", "ordinal", "enum_name", "clone",
+        "sqrt", "floor", "ceil", "rint", "identical", "informal",
+    ]  # fmt: skip
+    arguments: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Open(Expr):
+    """`?name` in a script, typed by its place. A bare `?` has an empty name."""
+
+    name: str
+    nullable: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class AnyObject(Expr):
+    """`any T` in a script."""
+
+
+def children(expr: Expr) -> Iterator[Expr]:
+    """Direct subexpressions in evaluation order, without a quantifier's derived limits."""
+    for slot in fields(expr):
+        value = getattr(expr, slot.name)
+        yield from (
+            part for part in (value if isinstance(value, tuple) else (value,)) if isinstance(part, Expr)
+        )
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """The expression and all its subexpressions, parents first, left to right."""
+    pending = [expr]
+    while pending:
+        current = pending.pop()
+        yield current
+        pending.extend(reversed(list(children(current))))
+
+
+def rewritten(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:
+    """A copy in which each outermost node that `replacement` answers for is replaced."""
+    if (answer := replacement(expr)) is not None:
+        return answer
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, Expr):
+            return rewritten(value, replacement)
+        if isinstance(value, Binder):
+            return Binder(value.variable, visit(value.lowers), visit(value.uppers), visit(value.among))
+        return tuple(map(visit, value)) if isinstance(value, tuple) else value
+
+    return replace(expr, **{slot.name: visit(getattr(expr, slot.name)) for slot in fields(expr)})

@@ -1,0 +1,36 @@
+"""A loaded specification."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from jmlanim.model.classes import ClassDecl, Field
+from jmlanim.model.source import Diagnostic, Source
+from jmlanim.model.types import ClassType
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """`classes` holds every class known so far by qualified name, the whole library included.
+
+    It grows, as do `sources` and `diagnostics`, when a later expression mentions a class that lies
+    beside the loaded files or has no source. `requested` are the classes in the paths that were named.
+    """
+
+    classes: Mapping[str, ClassDecl]
+    requested: Sequence[ClassDecl]
+    sources: Sequence[Source]  # the user's files, whether named or found
+    diagnostics: Sequence[Diagnostic]
+
+    def type_named(self, qualified_name: str) -> ClassType:
+        return ClassType(self.classes[qualified_name])
+
+    @property
+    def source_classes(self) -> list[ClassDecl]:
+        return [decl for decl in self.classes.values() if decl.origin == "source"]
+
+    @property
+    def string_chars(self) -> Field:
+        """The library's `final ghost \\seq<char> chars`, which is all the state of a `String`."""
+        return next(f for f in self.classes["java.lang.String"].members.fields if f.name == "chars")

@@ -1,0 +1,102 @@
+"""Places in source text, and what the product has to say about them."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A text with `\\n` line ends, under the path that the user gave for it."""
+
+    path: str
+    text: str
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        starts = [0]
+        for line in self.text.split("\n")[:-1]:
+            starts.append(starts[-1] + len(line) + 1)
+        return starts
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def line_text(self, line: int) -> str:
+        start = self.line_starts[line - 1]
+        end = self.text.find("\n", start)
+        return self.text[start : end if end >= 0 else None]
+
+
+@dataclass(frozen=True)
+class Span:
+    """Characters `start` up to, not including, `end`. Lines and columns count from 1."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.source.line_at(self.start)
+
+    @property
+    def last_line(self) -> int:
+        return self.source.line_at(max(self.start, self.end - 1))
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.line_starts[self.line - 1] + 1
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    def __str__(self) -> str:
+        return f"{self.source.path}:{self.line}:{self.column}"
+
+    def underlined(self) -> str:
+        """The span's first line, with carets under the span."""
+        line = self.source.line_text(self.line)
+        before = line[: self.column - 1].expandtabs(4)
+        marked = line[: self.column - 1 + self.end - self.start].expandtabs(4).rstrip()
+        indent = min(len(before) - len(before.lstrip()), len(before))
+        carets = " " * len(before) + "^" * max(1, len(marked) - len(before))
+        return f"    {line.expandtabs(4)[indent:].rstrip()}\n    {carets[indent:]}"
+
+
+NOWHERE = Span(Source("<built-in>", ""), 0, 0)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: Severity
+    code: str
+    message: str
+    span: Span = NOWHERE
+    remedy: str = ""
+
+    def headline(self) -> str:
+        place = "jmlanim" if self.span is NOWHERE else self.span
+        return f"{place}: {self.severity}[{self.code}]: {self.message}"
+
+    def __str__(self) -> str:
+        lines = [self.headline()]
+        if self.span.source.text:
+            lines.append(self.span.underlined())
+        if self.remedy:
+            lines.append(f"    help: {self.remedy}")
+        return "\n".join(lines)
+
+
+class InputError(Exception):
+    """The user's input cannot be used. Front ends show the diagnostic, never a traceback."""
+
+    def __init__(self, code: str, message: str, span: Span = NOWHERE, remedy: str = "") -> None:
+        self.diagnostic = Diagnostic("error", code, message, span, remedy)
+        super().__init__(self.diagnostic.headline())

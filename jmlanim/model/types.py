@@ -1,0 +1,173 @@
+"""Static types."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from jmlanim.model.classes import ClassDecl
+
+
+class Primitive(Enum):
+    BOOLEAN = "boolean"
+    BYTE = "byte"
+    SHORT = "short"
+    CHAR = "char"
+    INT = "int"
+    LONG = "long"
+    BIGINT = "\\bigint"
+    FLOAT = "float"
+    DOUBLE = "double"
+    REAL = "\\real"
+    TYPE = "\\TYPE"
+    NULL = "null"
+    VOID = "void"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class ClassType:
+    """A raw type has no arguments. `? extends X` is read as `X`, any other wildcard as `Object`."""
+
+    decl: ClassDecl
+    arguments: tuple[Type, ...] = ()
+
+    def __str__(self) -> str:
+        arguments = f"<{', '.join(map(str, self.arguments))}>" if self.arguments else ""
+        return self.decl.nested_name + arguments
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    element: Type
+
+    def __str__(self) -> str:
+        return f"{self.element}[]"
+
+
+@dataclass(frozen=True)
+class SeqType:
+    """A finite mathematical sequence: a value, never null. The library builds sets and maps on it."""
+
+    element: Type
+
+    def __str__(self) -> str:
+        return f"\\seq<{self.element}>"
+
+
+@dataclass(eq=False)
+class TypeVariable:
+    """Equal only to itself. `bound` is its first bound, or `Object`."""
+
+    name: str
+    bound: Type
+
+    def __str__(self) -> str:
+        return self.name
+
+    __repr__ = __str__
+
+
+Type: TypeAlias = Primitive | ClassType | ArrayType | SeqType | TypeVariable
+TypeArguments: TypeAlias = Mapping[TypeVariable, Type]
+
+INTEGER_RANGES: Mapping[Type, tuple[int, int]] = {
+    Primitive.BYTE: (-(2**7), 2**7 - 1),
+    Primitive.SHORT: (-(2**15), 2**15 - 1),
+    Primitive.CHAR: (0, 2**16 - 1),
+    Primitive.INT: (-(2**31), 2**31 - 1),
+    Primitive.LONG: (-(2**63), 2**63 - 1),
+}
+
+BOX_NAMES: Mapping[Type, str] = {
+    Primitive.BOOLEAN: "java.lang.Boolean",
+    Primitive.BYTE: "java.lang.Byte",
+    Primitive.SHORT: "java.lang.Short",
+    Primitive.CHAR: "java.lang.Character",
+    Primitive.INT: "java.lang.Integer",
+    Primitive.LONG: "java.lang.Long",
+    Primitive.FLOAT: "java.lang.Float",
+    Primitive.DOUBLE: "java.lang.Double",
+    Primitive.TYPE: "java.lang.Class",
+}
+_UNBOXED = {name: primitive for primitive, name in BOX_NAMES.items()}
+
+
+def is_integral(type_: Type) -> bool:
+    return type_ in INTEGER_RANGES or type_ is Primitive.BIGINT
+
+
+def is_floating(type_: Type) -> bool:
+    return type_ in (Primitive.FLOAT, Primitive.DOUBLE)
+
+
+def is_numeric(type_: Type) -> bool:
+    return is_integral(type_) or is_floating(type_) or type_ is Primitive.REAL
+
+
+def is_reference(type_: Type) -> bool:
+    return isinstance(type_, ClassType | ArrayType | TypeVariable) or type_ is Primitive.NULL
+
+
+def unboxed(type_: Type) -> Type | None:
+    """The primitive that a box class holds."""
+    return _UNBOXED.get(type_.decl.qualified_name) if isinstance(type_, ClassType) else None
+
+
+def erased(type_: Type) -> Type:
+    match type_:
+        case TypeVariable(bound=bound):
+            return erased(bound)
+        case ClassType(decl, arguments) if arguments:
+            return ClassType(decl)
+        case ArrayType(element):
+            return ArrayType(erased(element))
+        case SeqType(element):
+            return SeqType(erased(element))
+    return type_
+
+
+def substituted(type_: Type, arguments: TypeArguments) -> Type:
+    match type_:
+        case TypeVariable():
+            return arguments.get(type_, type_)
+        case ClassType(decl, own) if own:
+            return ClassType(decl, tuple(substituted(argument, arguments) for argument in own))
+        case ArrayType(element):
+            return ArrayType(substituted(element, arguments))
+        case SeqType(element):
+            return SeqType(substituted(element, arguments))
+    return type_
+
+
+def type_arguments(type_: Type) -> dict[TypeVariable, Type]:
+    """What the type variables of a class and of all its supertypes stand for in this type."""
+    if isinstance(type_, TypeVariable):
+        return type_arguments(type_.bound)
+    if not isinstance(type_, ClassType):
+        return {}
+    own = dict(zip(type_.decl.type_parameters, type_.arguments, strict=False))
+    found: dict[TypeVariable, Type] = {}
+    for parent in type_.decl.supertypes:
+        found |= type_arguments(substituted(parent, own))
+    return found | own
+
+
+def is_subtype(sub: Type, sup: Type) -> bool:
+    """Subtyping as the JVM sees it: on erased types, and without primitive widening."""
+    sub, sup = erased(sub), erased(sup)
+    match sub, sup:
+        case Primitive.NULL, _:
+            return is_reference(sup)
+        case ClassType(decl), ClassType(other):
+            return decl.inherits(other)
+        case ArrayType(element), ArrayType(other):
+            return is_subtype(element, other)
+        case ArrayType(), ClassType(decl):
+            return decl.qualified_name in ("java.lang.Object", "java.lang.Cloneable", "java.io.Serializable")
+    return sub == sup

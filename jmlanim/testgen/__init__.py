@@ -1,0 +1,1 @@
+"""Which tests to write: boundary values and their combinations."""
