@@ -1,0 +1,311 @@
+"""Expressions, statements and constants as text that the script reader reads back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from fractions import Fraction
+
+from jmlanim.model import expressions as ex
+from jmlanim.model.arithmetic import code_units, float32
+from jmlanim.model.classes import Method
+from jmlanim.model.expressions import Expr, Overflow
+from jmlanim.model.statements import Assign, Assume, Bind, Invoke, Statement
+from jmlanim.model.types import INTEGER_RANGES, ArrayType, Primitive, Type, erased, is_integral
+
+
+def spelled(expr: Expr) -> str:
+    """JML text, with no more parentheses than it needs."""
+    names = frozenset(node.variable.name for node in ex.walk(expr) if isinstance(node, ex.Name))
+    return _Printer(names).text(expr)
+
+
+def spelled_statement(statement: Statement) -> str:
+    """One line of a script."""
+    match statement:
+        case Invoke(call, result, throws, case, behavior, repeat):
+            words = [
+                f"repeat {repeat}" if repeat != 1 else "",
+                _binding(result, call) if result else spelled(call),
+                f"throws {throws.nested_name}" if throws else "",
+                f"case {case}" if case is not None else "",
+                f"behavior {behavior}" if behavior is not None else "",
+            ]
+            return " ".join(filter(None, words))
+        case Bind(variable, value):
+            return _binding(variable, value)
+        case Assign(place, value):
+            return f"{spelled(place)} = {spelled(value)}"
+        case Assume(predicate):
+            return f"assume {spelled(predicate) if predicate else 'valid'}"
+
+
+def spelled_constant(value: bool | int | float | Fraction | str | None, type_: Type) -> str:
+    """A Java literal in ASCII, or the constant that stands for one. `byte` and `short` have no cast."""
+    match value:
+        case None:
+            return "null"
+        case bool():
+            return str(value).lower()
+        case str():
+            return _quoted(code_units(value), '"')
+        case float():
+            return _floating(value, type_)
+        case Fraction():
+            return f"(\\real) {value.numerator}" + (f" / {value.denominator}" if value % 1 else "")
+    if type_ is Primitive.CHAR:
+        return _quoted([value], "'")
+    if type_ is Primitive.LONG:
+        low, high = INTEGER_RANGES[type_]
+        return {low: "Long.MIN_VALUE", high: "Long.MAX_VALUE"}.get(value, f"{value}L")
+    return str(value)
+
+
+_ESCAPES = {"\b": "\\b", "\t": "\\t", "\n": "\\n", "\f": "\\f", "\r": "\\r", "\\": "\\\\"}
+
+
+def _quoted(units: Iterable[int], quote: str) -> str:
+    escapes = _ESCAPES | {quote: f"\\{quote}"}
+    letters = (escapes.get(chr(unit), chr(unit) if 32 <= unit < 127 else f"\\u{unit:04x}") for unit in units)
+    return quote + "".join(letters) + quote
+
+
+def _floating(value: float, type_: Type) -> str:
+    box = "Float" if type_ is Primitive.FLOAT else "Double"
+    if math.isnan(value):
+        return f"{box}.NaN"
+    if math.isinf(value):
+        return f"{box}.{'POSITIVE' if value > 0 else 'NEGATIVE'}_INFINITY"
+    if type_ is not Primitive.FLOAT:
+        return repr(value)
+    shortened = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+    return f"{next((short for short in shortened if float32(short) == value), value)!r}f"
+
+
+def _binding(variable: ex.Variable, value: Expr) -> str:
+    """The type is written where the text of the value would suggest another."""
+    match value:
+        case ex.Box() | ex.Unbox() | ex.Open():
+            evident = False
+        case ex.Constant(None) | ex.Constant(type=Primitive.BYTE | Primitive.SHORT | Primitive.BIGINT):
+            evident = False
+        case _:
+            evident = variable.type == value.type
+    declared = "" if evident or variable.type is Primitive.NULL else f"{variable.type} "
+    return f"{declared}{variable.name} = {spelled(value)}"
+
+
+class _Level(IntEnum):
+    """Precedence, loosest first."""
+
+    CONDITIONAL = auto()
+    EQUIVALENCE = auto()
+    IMPLICATION = auto()
+    OR = auto()
+    AND = auto()
+    BIT_OR = auto()
+    BIT_XOR = auto()
+    BIT_AND = auto()
+    EQUALITY = auto()
+    RELATION = auto()
+    SHIFT = auto()
+    SUM = auto()
+    PRODUCT = auto()
+    PREFIX = auto()
+    PRIMARY = auto()
+
+
+_LEVELS = {
+    symbol: level
+    for level, symbols in {
+        _Level.EQUIVALENCE: "<==> <=!=>",
+        _Level.IMPLICATION: "==> <==",
+        _Level.OR: "||",
+        _Level.AND: "&&",
+        _Level.BIT_OR: "|",
+        _Level.BIT_XOR: "^",
+        _Level.BIT_AND: "&",
+        _Level.EQUALITY: "== !=",
+        _Level.RELATION: "< <= > >= <:",
+        _Level.SHIFT: "<< >> >>>",
+        _Level.SUM: "+ -",
+        _Level.PRODUCT: "* / %",
+    }.items()
+    for symbol in symbols.split()
+}
+
+
+@dataclass(frozen=True)
+class _Printer:
+    names: frozenset[str]  # variables, which hide the fields of `this` that are named alike
+    mode: Overflow = Overflow.EXACT
+
+    def text(self, expr: Expr, at_least: int = _Level.CONDITIONAL) -> str:
+        text, level = self.phrase(expr)
+        return text if level >= at_least else f"({text})"
+
+    def listed(self, exprs: Iterable[Expr]) -> str:
+        return ", ".join(map(self.text, exprs))
+
+    def phrase(self, expr: Expr) -> tuple[str, int]:
+        """The text, and the precedence of its outermost operator."""
+        match expr:
+            case ex.Box(ex.TypeLiteral(denoted)):
+                return f"{erased(denoted)}.class", _Level.PRIMARY
+            case ex.Box(operand) | ex.Unbox(operand):
+                return self.phrase(operand)
+            case ex.Constant(Fraction() as value):
+                return spelled_constant(value, expr.type), _Level.PRODUCT if value % 1 else _Level.PREFIX
+            case ex.Constant(value):
+                text = spelled_constant(value, expr.type)
+                return text, _Level.PREFIX if text.startswith("-") else _Level.PRIMARY
+            case ex.Unary("-", overflow=mode) | ex.Arithmetic("+" | "-" | "*" | "/" | "%", overflow=mode) if (
+                mode is not self.mode and is_integral(expr.type)
+            ):
+                return f"\\{mode.value}_math({replace(self, mode=mode).text(expr)})", _Level.PRIMARY
+            case ex.Unary(symbol, operand):
+                return symbol + self.prefixed(operand, minus_is_safe=symbol != "-"), _Level.PREFIX
+            case ex.Cast(operand):
+                text = self.prefixed(operand, minus_is_safe=isinstance(expr.type, Primitive))
+                return f"({expr.type}) {text}", _Level.PREFIX
+            case ex.Arithmetic() | ex.Logic() | ex.Comparison():
+                return self.infix(expr)
+            case ex.InstanceOf(operand, tested):
+                return f"{self.text(operand, _Level.SHIFT)} instanceof {tested}", _Level.RELATION
+            case ex.Conditional(condition, then, otherwise):
+                test = self.text(condition, _Level.EQUIVALENCE)
+                return f"{test} ? {self.text(then)} : {self.text(otherwise)}", _Level.CONDITIONAL
+            case ex.Intrinsic("identical", operands):
+                return f"Double.compare({self.listed(operands)}) == 0", _Level.EQUALITY
+            case ex.NewArray():
+                return self.new_array(expr), _Level.PREFIX  # an index after it would read as a dimension
+            case ex.AnyObject():
+                return f"any {expr.type}", _Level.PREFIX
+        return self.primary(expr), _Level.PRIMARY
+
+    def prefixed(self, operand: Expr, minus_is_safe: bool) -> str:
+        text = self.text(operand, _Level.PREFIX)
+        return f"({text})" if text.startswith("-") and not minus_is_safe else text
+
+    def infix(self, expr: ex.Arithmetic | ex.Logic | ex.Comparison) -> tuple[str, int]:
+        symbol: str = expr.operator
+        operands = (expr.left, expr.right)
+        if symbol in ("==", "!=") and any(isinstance(each, ex.Logic | ex.Comparison) for each in operands):
+            symbol = "<==>" if symbol == "==" else "<=!=>"
+        level = _LEVELS[symbol]
+        left, right = level + 0, level + 1
+        if isinstance(expr, ex.Comparison):
+            left = level + 1  # or it would read as a chain
+        elif level is _Level.IMPLICATION:
+            # `==>` groups rightwards and `<==` leftwards, and the two do not mix.
+            repeats = [isinstance(each, ex.Logic) and each.operator == symbol for each in operands]
+            left = level if symbol == "<==" and repeats[0] else level + 1
+            right = level if symbol == "==>" and repeats[1] else level + 1
+        return f"{self.text(expr.left, left)} {symbol} {self.text(expr.right, right)}", level
+
+    def primary(self, expr: Expr) -> str:
+        match expr:
+            case ex.EnumConstant(name):
+                return f"{expr.type}.{name}"
+            case ex.Name(variable):
+                return variable.name
+            case ex.This():
+                return "this"
+            case ex.Result():
+                return "\\result"
+            case ex.Open(name):
+                return f"?{name}"
+            case ex.FieldAccess(None, field):
+                return f"{field.owner.nested_name}.{field.name}"
+            case ex.FieldAccess(_, field) if field is field.owner.members.outer_field:
+                return f"{erased(expr.type)}.this"
+            case ex.FieldAccess(Expr() as target, field):
+                return self.qualifier(target, hidden=field.name in self.names) + field.name
+            case ex.Index(target, index):
+                return f"{self.text(target, _Level.PRIMARY)}[{self.text(index)}]"
+            case ex.Length(target):
+                return f"{self.text(target, _Level.PRIMARY)}.length"
+            case ex.TypeLiteral(denoted):
+                return f"\\type({denoted})"
+            case ex.Old(operand):
+                return f"\\old({self.text(operand)})"
+            case ex.Let(variable, value, body):
+                return f"(\\let {_declared([variable])} = {self.text(value)}; {self.text(body)})"
+            case ex.Quantifier():
+                return self.quantifier(expr)
+            case ex.SeqOf(variable, low, high, element):
+                parts = "; ".join(map(self.text, (low, high, element)))
+                return f"(\\seq_def {_declared([variable])}; {parts})"
+            case ex.Call(_, method, arguments):
+                return f"{self.callee(expr)}({self.arguments(method, arguments)})"
+            case ex.New(constructor, arguments, outer):
+                prefix = self.qualifier(outer) if outer else ""
+                name = constructor.name if prefix else expr.type
+                return f"{prefix}new {name}({self.arguments(constructor, arguments)})"
+            case ex.Intrinsic():
+                return self.intrinsic(expr)
+        raise AssertionError(f"no spelling for {type(expr).__name__}")
+
+    def qualifier(self, target: Expr, hidden: bool = False) -> str:
+        """`target.`, or nothing for a `this` that the source left out and no variable needs."""
+        if isinstance(target, ex.This) and not hidden and target.span.text != "this":
+            return ""
+        return f"{self.text(target, _Level.PRIMARY)}."
+
+    def callee(self, call: ex.Call) -> str:
+        method = call.method
+        if call.receiver is None:
+            return f"{method.owner.nested_name}.{method.name}"
+        if not call.virtual and method.visibility != "private" and isinstance(call.receiver, ex.This):
+            return f"super.{method.name}"
+        if isinstance(call.receiver, ex.Box) and not isinstance(call.receiver.operand, ex.TypeLiteral):
+            return f"(({call.receiver.type}) {self.prefixed(call.receiver, False)}).{method.name}"
+        return self.qualifier(call.receiver) + method.name
+
+    def arguments(self, method: Method, arguments: tuple[Expr, ...]) -> str:
+        """Packed varargs are spread out again, unless the array was written or a lone element is one."""
+        match arguments:
+            case (*fixed, ex.NewArray((), spread) as packed) if method.varargs:
+                written = packed.span.text.startswith("new") and all(
+                    each.span.start > packed.span.start for each in spread
+                )
+                lone = spread[0].type if len(spread) == 1 else None
+                if not written and not isinstance(lone, ArrayType) and lone is not Primitive.NULL:
+                    return self.listed((*fixed, *spread))
+        return self.listed(arguments)
+
+    def quantifier(self, expr: ex.Quantifier) -> str:
+        variables = _declared([binder.variable for binder in expr.binders])
+        condition = f" {self.text(expr.range)};" if expr.range else ""
+        return f"(\\{expr.kind} {variables};{condition} {self.text(expr.body)})"
+
+    def new_array(self, expr: ex.NewArray) -> str:
+        if not expr.dimensions:
+            return f"new {erased(expr.type)} {{{self.listed(expr.elements)}}}"
+        element = str(erased(expr.type))
+        lengths = "".join(f"[{self.text(length)}]" for length in expr.dimensions)
+        return "new " + element.replace("[]" * len(expr.dimensions), lengths, 1)
+
+    def intrinsic(self, expr: ex.Intrinsic) -> str:
+        match expr.name:
+            case "informal":
+                written = " ".join(expr.span.text.split())
+                return written if written.startswith("(*") else "(* informal *)"
+            case "ordinal" | "enum_name" | "clone":
+                return f"{self.qualifier(expr.arguments[0])}{expr.name.removeprefix('enum_')}()"
+            case "sqrt" | "floor" | "ceil" | "rint":
+                return f"Math.{expr.name}({self.listed(expr.arguments)})"
+        return f"\\{expr.name}({self.listed(expr.arguments)})"
+
+
+def _declared(variables: list[ex.Variable]) -> str:
+    """`int i, j`. A type is repeated only where it changes."""
+    parts, previous = [], ""
+    for variable in variables:
+        nullable = variable.nullable and not isinstance(variable.type, Primitive)
+        type_ = f"{'nullable ' if nullable else ''}{variable.type} "
+        parts.append(("" if type_ == previous else type_) + variable.name)
+        previous = type_
+    return ", ".join(parts)
