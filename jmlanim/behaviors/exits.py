@@ -1,0 +1,54 @@
+"""The ways in which a call can end."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.contracts import Case, Clause
+from jmlanim.model.expressions import Constant
+
+_RUNTIME = "java.lang.RuntimeException"
+_ABOVE_RUNTIME = ("java.lang.Exception", "java.lang.Throwable")
+
+
+@dataclass(frozen=True)
+class Exit:
+    """A normal return, or a `thrown` that is none of `not_thrown`, which have exits of their own."""
+
+    thrown: ClassDecl | None = None
+    not_thrown: tuple[ClassDecl, ...] = ()
+
+    def postconditions(self, case: Case) -> Sequence[Clause]:
+        if self.thrown is None:
+            return case.ensures
+        return [clause for clause in case.signals if self.thrown.inherits(clause.exception)]
+
+    def allowed_by(self, case: Case) -> bool:
+        if any(isinstance(c.expr, Constant) and not c.expr.value for c in self.postconditions(case)):
+            return False
+        if self.thrown is None:
+            return case.kind != "exceptional"
+        if any(map(self.thrown.inherits, case.signals_only.declared)):
+            return True
+        return case.signals_only.implicit_runtime and (
+            self.thrown.qualified_name in _ABOVE_RUNTIME
+            or any(ancestor.qualified_name == _RUNTIME for ancestor in self.thrown.lineage)
+        )
+
+
+def exits_of(applying: Sequence[Case], perhaps: Sequence[Case] = ()) -> list[Exit]:
+    """The disjoint exits that all of `applying` allow, and one of them or of `perhaps` declares.
+
+    A subclass that a `signals` clause names gets its own exit, because other clauses bind it.
+    """
+    cases = (*applying, *perhaps)
+    declared = [exception for case in cases for exception in case.signals_only.declared]
+    described = [clause.exception for case in applying for clause in case.signals]
+    named = dict.fromkeys([*declared, *(one for one in described if any(map(one.inherits, declared)))])
+    exits = [Exit()]
+    for exception in named:
+        subclasses = tuple(other for other in named if other is not exception and other.inherits(exception))
+        exits.append(Exit(exception, subclasses))
+    return [exit_ for exit_ in exits if all(map(exit_.allowed_by, applying))]

@@ -1,0 +1,153 @@
+"""Finds contradictions that show in the text of a contract. Different quantities count as unrelated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from jmlanim.behaviors.formulas import Atom, Choice, Formula, Junction, Quantity, Samples, Truth
+
+Ranges: TypeAlias = Mapping[Quantity, Samples]
+Demand: TypeAlias = tuple[Formula, frozenset[Truth]]  # a formula, and the values that it may have
+
+TRUE: frozenset[Truth] = frozenset({True})
+FALSE: frozenset[Truth] = frozenset({False})
+NOT_TRUE: frozenset[Truth] = frozenset({False, None})
+
+
+class TooMany(Exception):
+    """There are too many behaviours, or too many candidates to look through."""
+
+
+@dataclass
+class Budget:
+    """Counts steps, not seconds, so that every machine gives up at the same point."""
+
+    steps: int = 40_000
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise TooMany
+
+
+def demand(formula: Formula, truth: bool) -> Demand:
+    return formula, TRUE if truth else FALSE
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`ranges` is what is certain of each quantity, and `pending` what ranges cannot express.
+
+    `example` narrows `ranges` so far that all is met. Most new demands fit it, which saves a search.
+    """
+
+    ranges: Ranges = field(default_factory=dict)
+    pending: tuple[Demand, ...] = ()
+    example: Ranges = field(default_factory=dict)
+
+    def given(self, demands: Iterable[Demand], budget: Budget) -> Facts | None:
+        """These facts and the demands, or None if they contradict each other."""
+        new = list(_conjuncts(demands))
+        budget.spend(len(new) + 1)
+        ranges = narrowed(self.ranges, new)
+        if (still_open := _undecided(new, ranges)) is None:
+            return None
+        pending = (*still_open, *self.pending)
+        example = _search(new, narrowed(self.example, new), budget)
+        if example is None:
+            example = _search(pending, ranges, budget)
+        return None if example is None else Facts(ranges, pending, example)
+
+
+def narrowed(ranges: Ranges, demands: Iterable[Demand]) -> Ranges:
+    """The ranges, less what the atoms that the demands insist on rule out."""
+    result = dict(ranges)
+    for formula, allowed in _conjuncts(demands):
+        if isinstance(formula, Atom):
+            samples = frozenset().union(*(formula.samples_where[truth] for truth in allowed))
+            result[formula.quantity] = result.get(formula.quantity, samples) & samples
+    return result
+
+
+def truths(formula: Formula, ranges: Ranges) -> set[Truth]:
+    """At least the values that the formula can have. A single one is certain."""
+    if isinstance(formula, Atom):
+        left = ranges.get(formula.quantity, formula.quantity.samples)
+        return {truth for truth, samples in formula.samples_where.items() if not left.isdisjoint(samples)}
+    if isinstance(formula, Choice):
+        condition = truths(formula.condition, ranges)
+        branches = (formula.then if truth else formula.otherwise for truth in condition - {None})
+        return (condition & {None}).union(*(truths(branch, ranges) for branch in branches))
+    found: set[Truth] = set()
+    goes_on = True
+    for part, wanted in formula.parts:
+        own = truths(part, ranges)
+        if formula.strict and own <= {None}:
+            return own
+        found |= own & {None}
+        if goes_on and (not wanted) in own:
+            found.add(not formula.value)
+        goes_on = goes_on and wanted in own
+        if not goes_on and not formula.strict:
+            break
+    return found | {formula.value} if goes_on else found
+
+
+def _conjuncts(demands: Iterable[Demand]) -> Iterator[Demand]:
+    for formula, allowed in demands:
+        if isinstance(formula, Junction) and allowed == {formula.value}:
+            yield from _conjuncts(demand(part, wanted) for part, wanted in formula.parts)
+        elif isinstance(formula, Junction) and len(formula.parts) == 1:
+            [(part, wanted)] = formula.parts
+            flipped = frozenset(truth if truth is None else not truth for truth in allowed)
+            yield from _conjuncts([(part, allowed if wanted == formula.value else flipped)])
+        else:
+            yield formula, allowed
+
+
+def _undecided(demands: Iterable[Demand], ranges: Ranges) -> list[Demand] | None:
+    """The demands that the ranges leave open, or None if they rule one out."""
+    still_open = []
+    for formula, allowed in demands:
+        possible = truths(formula, ranges)
+        if allowed.isdisjoint(possible):
+            return None
+        if not possible <= allowed:
+            still_open.append((formula, allowed))
+    return still_open
+
+
+def _search(demands: Iterable[Demand], ranges: Ranges, budget: Budget) -> Ranges | None:
+    """Narrower ranges that meet every demand, found by trying each value of one atom after another."""
+    stack = [(list(demands), ranges)]
+    while stack:
+        remaining, ranges = stack.pop()
+        budget.spend(sum(_width(formula) for formula, _ in remaining))
+        still_open = _undecided(remaining, ranges)
+        if still_open is None:
+            continue
+        if not still_open:
+            return ranges
+        atom = _first_open_atom(still_open[0][0], ranges)
+        left = ranges.get(atom.quantity, atom.quantity.samples)
+        for truth in (None, False, True):
+            if samples := left & atom.samples_where[truth]:
+                stack.append((still_open, {**ranges, atom.quantity: samples}))
+    return None
+
+
+def _width(formula: Formula) -> int:
+    return len(formula.parts) if isinstance(formula, Junction) else 1
+
+
+def _first_open_atom(formula: Formula, ranges: Ranges) -> Atom:
+    while not isinstance(formula, Atom):
+        if isinstance(formula, Choice):
+            taken = formula.then if True in truths(formula.condition, ranges) else formula.otherwise
+            parts = [formula.condition, taken]
+        else:
+            parts = [part for part, _ in formula.parts]
+        formula = next(part for part in parts if len(truths(part, ranges)) > 1)
+    return formula

@@ -1,0 +1,175 @@
+"""The boolean skeleton of a method's clauses, over atoms that compare a quantity with a constant."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeAlias
+
+from jmlanim.behaviors.identity import Identities, Moment, always_defined
+from jmlanim.model import expressions as e
+from jmlanim.model.classes import Method
+from jmlanim.model.contracts import Case, Clause, OldClause
+from jmlanim.model.types import Primitive, is_floating
+
+Truth: TypeAlias = bool | None  # None is "undefined"
+Samples: TypeAlias = frozenset[int | None]
+Test: TypeAlias = Callable[[int, int], bool]
+
+_TESTS: dict[str, Test] = {
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt,
+    ">=": operator.ge,
+}  # fmt: skip
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+# Each operator has one row in its truth table that stands alone: left, right, result.
+_JUNCTIONS = {
+    "&&": (True, True, True), "&": (True, True, True),
+    "||": (False, False, False), "|": (False, False, False),
+    "==>": (True, False, False), "<==": (False, True, False),
+}  # fmt: skip
+
+
+@dataclass(eq=False)
+class Quantity:
+    """An integer, the sign of a difference, or a predicate that is true where it is not 0."""
+
+    always_defined: bool
+    constants: set[int] = field(default_factory=set)
+
+    @cached_property
+    def samples(self) -> Samples:
+        """One value for each way that its comparisons can turn out. Read only once all are known."""
+        near = {constant + step for constant in self.constants for step in (-1, 0, 1)}
+        return frozenset(near if self.always_defined else (*near, None))
+
+
+@dataclass(frozen=True, eq=False)
+class Atom:
+    expr: e.Expr
+    quantity: Quantity
+    test: Test
+    constant: int
+
+    @cached_property
+    def samples_where(self) -> dict[Truth, Samples]:
+        defined = [sample for sample in self.quantity.samples if sample is not None]
+        true = frozenset(sample for sample in defined if self.test(sample, self.constant))
+        return {True: true, False: frozenset(defined) - true, None: self.quantity.samples & {None}}
+
+
+@dataclass(frozen=True, eq=False)
+class Junction:
+    """Has `value` if each part has the truth beside it, and the opposite from the first that has not.
+
+    This covers every connective: `a || b` is false if both are false, `!a` is true if `a` is false,
+    and a constant has no parts. A `strict` one needs all its parts defined. A `sealed` one is never
+    taken apart into literals, because its parts are read in another state than `expr`.
+    """
+
+    expr: e.Expr
+    parts: tuple[tuple[Formula, bool], ...]
+    value: bool
+    strict: bool = False
+    sealed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    expr: e.Expr
+    condition: Formula
+    then: Formula
+    otherwise: Formula
+
+
+Formula: TypeAlias = Atom | Junction | Choice
+_TRUE = e.Constant(True, type=Primitive.BOOLEAN)
+
+
+class Formulas:
+    """The formula of every clause of a method, and of each case's whole precondition."""
+
+    def __init__(self, method: Method) -> None:
+        self._identities = Identities(method)
+        self._quantities: dict[Hashable, Quantity] = {}
+        self.of: dict[Clause, Formula] = {}
+        self.precondition: dict[Case, Junction] = {}
+        for case in method.cases:
+            for clause in case.entry:
+                if clause not in self.of:
+                    self.of[clause] = self._entry(clause)
+            for clause in (*case.ensures, *case.signals):
+                if clause not in self.of:
+                    self.of[clause] = self._formula(clause.expr, "after")
+            parts = tuple((self.of[clause], True) for clause in case.entry)
+            self.precondition[case] = Junction(_TRUE, parts, True)
+
+    def _entry(self, clause: Clause) -> Formula:
+        if not isinstance(clause, OldClause):
+            return self._formula(clause.expr, "before")
+        if isinstance(clause.expr, e.Constant | e.FieldAccess | e.Name) and always_defined(clause.expr):
+            return Junction(_TRUE, (), True)
+        # An `old` clause whose value is undefined, or outside its type, keeps its case from applying.
+        name = e.Name(clause.variable, type=clause.variable.type)
+        return self._atom(_TRUE, ("defined", self._identities.of(name, "before")), "!=", 0)
+
+    def _formula(self, expr: e.Expr, moment: Moment) -> Formula:
+        match expr:
+            case e.Constant(bool(value)):
+                return Junction(expr, (), value)
+            case e.Unary("!", operand):
+                return Junction(expr, ((self._formula(operand, moment), False),), True)
+            case e.Old(operand):
+                return Junction(expr, ((self._formula(operand, "before"), True),), True, sealed=True)
+            case e.Logic():
+                return self._junction(expr, moment)
+            case e.Conditional():
+                return Choice(expr, *(self._formula(part, moment) for part in e.children(expr)))
+            case e.Comparison("==" | "!=", e.Constant(bool(value)), other) | e.Comparison(
+                "==" | "!=", other, e.Constant(bool(value))
+            ):
+                wanted = value == (expr.operator == "==")
+                return Junction(expr, ((self._formula(other, moment), wanted),), True)
+            case e.Comparison() if expr.operator in _TESTS:
+                return self._comparison(expr, moment)
+        return self._atom(expr, ("predicate", self._identities.of(expr, moment)), "!=", 0)
+
+    def _junction(self, expr: e.Logic, moment: Moment) -> Junction:
+        left_truth, right_truth, value = _JUNCTIONS[expr.operator]
+        # A loop down the left operands, since a chain can be longer than Python's stack is deep.
+        first, later = expr.left, [expr.right]
+        while left_truth == right_truth and isinstance(first, e.Logic) and first.operator == expr.operator:
+            later.append(first.right)
+            first = first.left
+        parts = [(self._formula(first, moment), left_truth)]
+        parts += [(self._formula(part, moment), right_truth) for part in reversed(later)]
+        return Junction(expr, tuple(parts), value, strict=expr.operator in ("&", "|"))
+
+    def _comparison(self, expr: e.Comparison, moment: Moment) -> Atom:
+        left, right = self._identities.of(expr.left, moment), self._identities.of(expr.right, moment)
+        test, mirrored = expr.operator, _MIRRORED[expr.operator]
+        if is_floating(expr.left.type) and test not in ("==", "!="):
+            # With NaN, `a < b` and `a >= b` are both false, so each order is a predicate of its own.
+            return self._atom(expr, min((test, left, right), (mirrored, right, left)), "!=", 0)
+        if (constant := _integer(expr.right)) is not None:
+            return self._atom(expr, left, test, constant)
+        if (constant := _integer(expr.left)) is not None:
+            return self._atom(expr, right, mirrored, constant)
+        if left <= right:
+            return self._atom(expr, ("difference", left, right), test, 0)
+        return self._atom(expr, ("difference", right, left), mirrored, 0)
+
+    def _atom(self, expr: e.Expr, key: Hashable, test: str, constant: int) -> Atom:
+        if key not in self._quantities:
+            self._quantities[key] = Quantity(always_defined(expr))
+        self._quantities[key].constants.add(constant)
+        return Atom(expr, self._quantities[key], _TESTS[test], constant)
+
+
+def _integer(expr: e.Expr) -> int | None:
+    match expr:
+        case e.Constant(int(value)) | e.EnumConstant(ordinal=value):
+            return value
+    return None

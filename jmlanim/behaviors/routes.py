@@ -1,0 +1,150 @@
+"""Lists the routes through a contract, as finely as the limit allows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeAlias, TypeVar
+
+from jmlanim.behaviors.disjuncts import Claim, Claims, conjuncts, disjuncts
+from jmlanim.behaviors.exits import Exit, exits_of
+from jmlanim.behaviors.facts import NOT_TRUE, TRUE, Budget, Demand, Facts, TooMany, demand, narrowed, truths
+from jmlanim.behaviors.formulas import Formulas, Truth
+from jmlanim.model.classes import Method
+from jmlanim.model.contracts import Case, Clause
+
+LIMIT = 24
+T = TypeVar("T")
+Cases: TypeAlias = tuple[Case, ...]
+
+
+@dataclass(frozen=True)
+class Route:
+    """A behaviour without its number and its words. `before` spells out all the preconditions."""
+
+    applying: Cases
+    excluded: Cases
+    before: Claims
+    exit: Exit
+    after: Claims = ()
+
+
+class Router:
+    def __init__(self, method: Method, formulas: Formulas) -> None:
+        self._cases = method.cases
+        self._formulas = formulas
+        exits = {exit_.thrown for case in self._cases for exit_ in exits_of([case])}
+        self._limit = max(LIMIT, len(self._cases) * len(exits))
+
+    def routes(self) -> tuple[list[Route], str | None]:
+        """The routes in order, and what the limit cost, if anything."""
+        routes, loss = self._finest()
+        shown = {case for route in routes for case in route.applying}
+        for case in self._cases:
+            if case not in shown:
+                routes.append(self._dead_end(case))
+                shown.update(routes[-1].applying)
+        position = {case: at for at, case in enumerate(self._cases)}
+        routes.sort(key=lambda route: [position[case] for case in route.applying])
+        return routes, loss and f"To keep the list short, {loss}."
+
+    def _finest(self) -> tuple[list[Route], str | None]:
+        with suppress(TooMany):
+            combinations = self._within_limit(self._combinations(Budget()))
+            for before, after, loss in (
+                (True, True, None),
+                (True, False, "disjunctions in postconditions are not split"),
+                (False, False, "disjunctions are not split"),
+            ):
+                budget = Budget()
+                with suppress(TooMany):
+                    split = (self._split(*combination, before, after, budget) for combination in combinations)
+                    return self._within_limit(route for routes in split for route in routes), loss
+        loss = "behaviours go by the first case that applies, and disjunctions are not split"
+        return list(self._by_first_case()), loss
+
+    def _within_limit(self, items: Iterable[T]) -> list[T]:
+        listed = list(islice(items, self._limit + 1))
+        if len(listed) > self._limit:
+            raise TooMany
+        return listed
+
+    def _combinations(self, budget: Budget) -> Iterator[tuple[Cases, Facts]]:
+        """Each set of cases that can apply, while no other does, and that share an exit."""
+        stack: list[tuple[Cases, Cases, Facts]] = [((), self._cases, Facts())]
+        while stack:
+            applying, undecided, facts = stack.pop()
+            if not undecided:
+                if applying and exits_of(applying):
+                    yield applying, facts
+                continue
+            case, rest = undecided[0], undecided[1:]
+            if without := facts.given(self._do_not_apply([case]), budget):
+                stack.append((applying, rest, without))
+            joined = (*applying, case)
+            within = facts.given([(self._formulas.precondition[case], TRUE)], budget)
+            if within and exits_of(joined, rest):
+                # Deciding at once on the cases that cannot join spares a search that ends in nothing.
+                ruled_out = [other for other in rest if True not in self._applies(other, within)]
+                rest = tuple(other for other in rest if other not in ruled_out)
+                clashing = [other for other in rest if not exits_of((*joined, other), rest)]
+                if within := within.given(self._do_not_apply(clashing), budget):
+                    stack.append((joined, tuple(other for other in rest if other not in clashing), within))
+
+    def _split(
+        self, applying: Cases, facts: Facts, split_before: bool, split_after: bool, budget: Budget
+    ) -> Iterator[Route]:
+        excluded = tuple(case for case in self._cases if case not in applying)
+        requires = self._requires(applying)
+        entries = [(requires, facts)]
+        if split_before:
+            entries = self._within_limit(disjuncts(requires, facts, budget))
+        for exit_ in exits_of(applying):
+            if not split_after:
+                yield from (Route(applying, excluded, before, exit_) for before, _ in entries)
+                continue
+            ensures = self._claims(clause for case in applying for clause in exit_.postconditions(case))
+            promised = [demand(claim.formula, claim.holds) for claim in ensures]
+            routes = self._within_limit(
+                Route(applying, excluded, before, exit_, tuple(claim for claim in after if claim.chosen))
+                for before, entered in entries
+                if (left := entered.given(promised, budget))
+                for after, _ in disjuncts(ensures, left, budget)
+            )
+            # An exit whose clauses contradict each other is a defect, so it stays in sight.
+            yield from routes or [Route(applying, excluded, requires, exit_)]
+
+    def _by_first_case(self) -> Iterator[Route]:
+        for at, case in enumerate(self._cases):
+            facts = self._plain_facts(case)
+            perhaps = [later for later in self._cases[at + 1 :] if True in self._applies(later, facts)]
+            for exit_ in exits_of([case], perhaps):
+                yield Route((case,), self._cases[:at], self._requires([case]), exit_)
+
+    def _dead_end(self, case: Case) -> Route:
+        """Shows a case that has no outcome, along with the cases that plainly apply whenever it does."""
+        facts = self._plain_facts(case)
+        can_apply = True in self._applies(case, facts)
+        applying = tuple(
+            other
+            for other in self._cases
+            if other is case or (can_apply and self._applies(other, facts) == TRUE)
+        )
+        return Route(applying, (), self._requires(applying), next(iter(exits_of([case])), Exit()))
+
+    def _plain_facts(self, case: Case) -> Facts:
+        return Facts(narrowed({}, [(self._formulas.precondition[case], TRUE)]))
+
+    def _applies(self, case: Case, facts: Facts) -> set[Truth]:
+        return truths(self._formulas.precondition[case], facts.ranges)
+
+    def _do_not_apply(self, cases: Iterable[Case]) -> list[Demand]:
+        return [(self._formulas.precondition[case], NOT_TRUE) for case in cases]
+
+    def _requires(self, cases: Iterable[Case]) -> Claims:
+        return self._claims(clause for case in cases for clause in case.requires)
+
+    def _claims(self, clauses: Iterable[Clause]) -> Claims:
+        return conjuncts(tuple(Claim(self._formulas.of[one], True, one) for one in dict.fromkeys(clauses)))
