@@ -1,1 +1,27 @@
-"""Terms, constraint stores and the back ends that decide them. Knows nothing of JML."""
+"""Terms, a persistent constraint store, and queries on it. Knows nothing of JML; see docs/solver.md."""
+
+from jmlanim.solver.answers import Answer, Cancelled, Core, Extreme, No, Range, Undetermined, Unknown, Yes
+from jmlanim.solver.store import Fact, Store
+from jmlanim.solver.term import Function, Sort, Term, Value
+from jmlanim.solver.terms import Terms
+from jmlanim.solver.text import formula
+
+__all__ = [
+    "Answer",
+    "Cancelled",
+    "Core",
+    "Extreme",
+    "Fact",
+    "Function",
+    "No",
+    "Range",
+    "Sort",
+    "Store",
+    "Term",
+    "Terms",
+    "Undetermined",
+    "Unknown",
+    "Value",
+    "Yes",
+    "formula",
+]

@@ -1,0 +1,254 @@
+"""The persistent constraint store, and the propagation that runs when facts are added."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from jmlanim.solver import intervals
+from jmlanim.solver.intervals import Interval
+from jmlanim.solver.knowledge import Entry, Knowledge
+from jmlanim.solver.layers import Layers
+from jmlanim.solver.linear import summands
+from jmlanim.solver.term import Sort, Term, is_cell, subterms
+from jmlanim.solver.terms import Terms
+
+# An application is replaced only by a term this small, or a long history would grow quadratic sums.
+_SHORT_TERM = 24
+_SHORT_SUM = 6
+# Work that one `add` may spend on things that it could leave to a query.
+_CONCRETE_UNFOLDINGS = 2000
+_OPEN_UNFOLDINGS = 50
+_REVISITS = 5000
+_NARROWINGS_PER_SUBJECT = 3
+
+_Watchers = tuple[Term, "_Watchers | None"]
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    term: Term
+    origin: object = None
+
+
+class Store:
+    """An immutable conjunction of facts."""
+
+    def __init__(self, terms: Terms, parent: Store | None = None) -> None:
+        self.terms = terms
+        self.parent = parent
+        self.added: tuple[Fact, ...] = ()
+        self.contradictory: bool = parent is not None and parent.contradictory
+        self.knowledge: Knowledge = Knowledge(terms, parent.knowledge if parent else None)
+        # For each term, the subjects that contain it.
+        self._watchers: Layers[Term, _Watchers] = Layers(parent._watchers if parent else None)
+
+    def add(self, facts: Iterable[Fact]) -> Store:
+        added = tuple(facts)
+        if not added:
+            return self
+        store = Store(self.terms, self)
+        store.added = added
+        if not self.contradictory:
+            propagation = _Propagation(store.knowledge, store._watchers)
+            store.contradictory = not propagation.run(fact.term for fact in added)
+        if self.parent:
+            self.parent.knowledge.forget_rewrites()  # Or a long history would keep a memo for each step.
+        return store
+
+    def assume(self, *terms: Term) -> Store:
+        """Adds facts that need no origin."""
+        return self.add(Fact(term) for term in terms)
+
+    def simplify(self, term: Term) -> Term:
+        """A term that equals this one wherever the store holds."""
+        return self.knowledge.simplify(term)
+
+    def interval(self, term: Term) -> Interval:
+        """Sound bounds on an INT term, from propagation alone."""
+        return self.knowledge.interval(self.simplify(term))
+
+    def history(self) -> Iterator[Store]:
+        """This store and its ancestors, newest first."""
+        store: Store | None = self
+        while store:
+            yield store
+            store = store.parent
+
+    @property
+    def facts(self) -> Iterator[Fact]:
+        return (fact for store in reversed(list(self.history())) for fact in store.added)
+
+
+class _Contradiction(Exception):
+    pass
+
+
+class _Propagation:
+    """Turns formulas into entries. Each move keeps entries plus queue equivalent to the facts."""
+
+    def __init__(self, knowledge: Knowledge, watchers: Layers[Term, _Watchers]) -> None:
+        self._terms = knowledge.terms
+        self._knowledge = knowledge
+        self._entries = knowledge.entries
+        self._watchers = watchers
+        self._queue: list[Term] = []
+        self._stale: deque[Term] = deque()
+        self._is_stale: set[Term] = set()
+        self._narrowings: Counter[Term] = Counter()
+        self._unfolded: set[Term] = set()
+        self._unfoldings_left = {True: _CONCRETE_UNFOLDINGS, False: _OPEN_UNFOLDINGS}
+
+    def run(self, formulas: Iterable[Term]) -> bool:
+        """False if the formulas contradict what is known."""
+        self._queue = list(formulas)[::-1]
+        revisits = 0
+        try:
+            while self._queue or (self._stale and revisits < _REVISITS):
+                if self._queue:
+                    self._assert(self._queue.pop())
+                else:
+                    revisits += 1
+                    self._revisit(self._stale.popleft())
+        except _Contradiction:
+            return False
+        return True
+
+    def _assert(self, formula: Term) -> None:
+        terms = self._terms
+        if formula.op != "and":
+            formula = self._knowledge.simplify(formula)
+        holds = formula.op != "not"
+        atom = formula if holds else formula.args[0]
+        if formula.is_constant:
+            if not formula.data:
+                raise _Contradiction
+        elif atom.op == ("and" if holds else "or"):
+            self._queue += [part if holds else terms.not_(part) for part in reversed(atom.args)]
+        else:
+            self._learn(formula, atom, holds)
+            if atom.has_defined:
+                self._unfold(atom, holds)
+
+    def _learn(self, formula: Term, atom: Term, holds: bool) -> None:
+        if atom.op == "eq" and holds and self._solve_equation(atom):
+            return
+        if atom.op in ("eq", "le") and atom.args[0].sort is Sort.INT:
+            subject, limit = atom.args[0], atom.args[1].data
+            if atom.op == "le":
+                return self._narrow(subject, (None, limit) if holds else (limit + 1, None))
+            if holds:
+                return self._narrow(subject, (limit, limit))
+            low, high = self._knowledge.interval(subject)
+            if limit in (low, high):
+                return self._narrow(subject, (limit + 1, None) if limit == low else (None, limit - 1))
+        self._record(atom, Entry(formula, self._terms.boolean(holds)))
+
+    def _solve_equation(self, equation: Term) -> bool:
+        """Replaces the newest application by older terms, an order in which rewriting must end."""
+        left, right = equation.args
+        if left.sort is Sort.INT:
+            atoms, _ = summands(left)
+            newest = max(atoms, key=lambda atom: atom.age)
+            sign = atoms.pop(newest)
+            if abs(sign) != 1 or len(atoms) > _SHORT_SUM or newest.function is None:
+                return False
+            rest = [(atom, -sign * weight) for atom, weight in atoms.items()]
+            left, right = newest, self._terms.weighted(rest, sign * right.data)
+        elif right.age > left.age:
+            left, right = right, left
+        if (
+            left.function is None
+            or right.age >= left.function.age
+            or right.size > _SHORT_TERM
+            or right.height
+        ):
+            return False
+        if right.has_defined:
+            return False
+        span = self._knowledge.interval(left)
+        self._record(left, Entry(equation, right))
+        if left.sort is Sort.INT:
+            self._queue.append(self._terms.within(right, *span))
+        return True
+
+    def _narrow(self, subject: Term, span: Interval) -> None:
+        known = self._knowledge.interval(subject)
+        low, high = narrowed = intervals.meet(known, span)
+        if intervals.is_empty(narrowed):
+            raise _Contradiction
+        if narrowed == known:
+            return
+        entry = self._entries.get(subject)
+        span = intervals.meet(entry.span, span) if entry else span
+        constraint = self._terms.within(subject, *(narrowed if low == high else span))
+        if low == high and constraint.op == "eq" and self._solve_equation(constraint):
+            if entry and subject.function is None:
+                self._knowledge.record(subject, None)
+            return
+        self._record(subject, Entry(constraint, span=narrowed if low == high else span))
+        self._narrow_summands(subject, span)
+
+    def _narrow_summands(self, subject: Term, span: Interval) -> None:
+        if subject.op != "sum" or len(subject.args) > 2 * _SHORT_SUM:
+            return
+        weights = subject.data[0]
+        parts = [self._knowledge.interval(atom) for atom in subject.args]
+        for index, atom in enumerate(subject.args):
+            others = [-weight for weight in weights[:index] + weights[index + 1 :]]
+            rest = intervals.linear([1, *others], [span, *parts[:index], *parts[index + 1 :]])
+            implied = intervals.unscale(rest, weights[index])
+            if (
+                not intervals.contains(implied, parts[index])
+                and self._narrowings[atom] < _NARROWINGS_PER_SUBJECT
+            ):
+                self._narrowings[atom] += 1
+                self._queue.append(self._terms.within(atom, *implied))
+
+    def _record(self, subject: Term, entry: Entry) -> None:
+        if self._entries.get(subject) is None:
+            for part in subterms(subject.args):
+                if (part.function or part.op in ("fold", "sum")) and not part.free:
+                    self._watchers.top[part] = (subject, self._watchers.get(part))
+        self._knowledge.record(subject, entry)
+        changed = subject.args[0] if subject.op == "eq" else subject
+        watchers = self._watchers.get(changed)
+        while watchers:
+            watcher, watchers = watchers
+            if watcher not in self._is_stale and watcher is not subject:
+                self._is_stale.add(watcher)
+                self._stale.append(watcher)
+
+    def _revisit(self, subject: Term) -> None:
+        """States an entry anew if what was learnt since simplifies its subject."""
+        self._is_stale.discard(subject)
+        entry = self._entries.get(subject)
+        if entry is None:
+            return
+        if any(self._knowledge.simplify(arg) is not arg for arg in subject.args):
+            self._knowledge.record(subject, None)
+            self._queue.append(entry.constraint)
+        elif subject.op == "eq" and subject.args[0].sort is Sort.INT:
+            # A disequality may have come to lie at an end of its subject's interval.
+            if subject.args[1].data in self._knowledge.interval(subject.args[0]):
+                self._knowledge.record(subject, None)
+                self._queue.append(entry.constraint)
+
+    def _unfold(self, atom: Term, holds: bool) -> None:
+        """States the definitions that evaluating an atom is sure to reach."""
+        terms = self._terms
+        for part in subterms([atom], _unguarded):
+            if part.function and part.function.definition and part not in self._unfolded:
+                concrete = is_cell(part)
+                if (concrete or part is atom) and self._unfoldings_left[concrete]:
+                    self._unfoldings_left[concrete] -= 1
+                    self._unfolded.add(part)
+                    value = terms.boolean(holds) if part is atom else part
+                    self._queue.append(terms.eq(value, terms.definition(part)))
+
+
+def _unguarded(term: Term) -> Iterable[Term]:
+    if not term.has_defined or term.op == "fold":
+        return ()
+    return term.args[:1] if term.op in ("and", "or", "ite") else term.args

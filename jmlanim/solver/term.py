@@ -1,0 +1,215 @@
+"""Terms, the functions they apply, and the two ways to traverse them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator
+from enum import Enum
+from fractions import Fraction
+from typing import Any, TypeVar
+
+Value = bool | int | Fraction | float
+T = TypeVar("T")
+
+
+class Sort(Enum):
+    BOOL = "bool"
+    INT = "int"
+    REAL = "real"
+    FLOAT32 = "float"
+    FLOAT64 = "double"
+
+    __hash__ = object.__hash__  # Enum's own hash is written in Python, and every new term needs one.
+
+
+FLOATS = (Sort.FLOAT32, Sort.FLOAT64)
+_serials = itertools.count(1)
+
+
+class Function:
+    """An unknown function of any arity; one without arguments is a variable.
+
+    `axiom(application)` is a fact about each application that occurs, and must be satisfiable whatever
+    else holds. `definition(*arguments)` is what an application equals once evaluation reaches it, and may
+    be recursive. `small=False` marks identities, whose magnitude means nothing.
+    """
+
+    __slots__ = ("age", "axiom", "definition", "high", "level", "low", "name", "small", "sort")
+
+    def __init__(
+        self,
+        name: str,
+        sort: Sort,
+        low: int | None = None,
+        high: int | None = None,
+        level: int = 0,
+        small: bool = True,
+        axiom: Callable[[Term], Term] | None = None,
+        definition: Callable[..., Term] | None = None,
+    ) -> None:
+        self.name = name
+        self.sort = sort
+        self.low = low if sort is Sort.INT else None
+        self.high = high if sort is Sort.INT else None
+        self.level = level
+        self.small = small
+        self.axiom = axiom
+        self.definition = definition
+        self.age = (level, next(_serials))
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+_NO_VARIABLES: frozenset[Term] = frozenset()
+_LARGEST_SIZE = 10**9
+
+
+class Term:
+    """An immutable node, made by a `Terms` table, in which equal terms are the same object.
+
+    | `op` | `args` | `data` |
+    |---|---|---|
+    | const | | the value |
+    | apply | arguments | the `Function` |
+    | bound | | (height, low, high) of a fold's variable |
+    | open | | stands for the missing end of a fold's range |
+    | not, and, or, ite | operands, evaluated left to right with short-circuit | |
+    | eq, le | on INT: a sum without offset, and a constant | |
+    | lt, float_eq, add, neg | operands, never INT | |
+    | sum | INT atoms | (coefficients, offset) |
+    | mul, div, rem, min, max, convert | operands | |
+    | wrap, float_to_int | operand | (low, high) |
+    | bitwise | operands | (operator, width) |
+    | float_op | operand | name |
+    | fold | low, high, guard, value | (kind, variable); `exists` is a negated `forall` |
+    """
+
+    __slots__ = (
+        *("age", "args", "data", "free", "function", "has_defined", "height", "high", "id"),
+        *("is_constant", "low", "op", "size", "sort"),
+    )
+
+    def __init__(
+        self,
+        id: int,
+        op: str,
+        sort: Sort,
+        args: tuple[Term, ...],
+        data: Any,
+        low: int | None,
+        high: int | None,
+    ) -> None:
+        self.id = id
+        self.op = op
+        self.sort = sort
+        self.args = args
+        self.data = data
+        self.low = low
+        self.high = high
+        self.is_constant = op == "const"
+        self.function: Function | None = data if op == "apply" else None
+        age = data.age if op == "apply" else (0, 0)
+        has_defined = op == "apply" and data.definition is not None
+        size, height, free = 1, 0, _NO_VARIABLES
+        for arg in args:
+            size += arg.size
+            has_defined = has_defined or arg.has_defined
+            if arg.age > age:
+                age = arg.age
+            if arg.height > height:
+                height = arg.height
+            if arg.free:
+                free = free | arg.free
+        if op == "bound":
+            free = frozenset((self,))
+        elif op == "fold":
+            height = max(height, data[1].data[0])
+            free = (args[2].free | args[3].free) - {data[1]} | args[0].free | args[1].free
+        self.age: tuple[int, int] = age  # of the newest function inside
+        self.has_defined: bool = has_defined
+        self.size: int = min(size, _LARGEST_SIZE)  # as a tree
+        self.height: int = height  # how deeply folds nest
+        self.free: frozenset[Term] = free  # variables of enclosing folds
+
+    @property
+    def value(self) -> Value:
+        if not self.is_constant:
+            raise ValueError(f"{self!r} is not a constant")
+        value: Value = self.data
+        return value
+
+    @property
+    def level(self) -> int:
+        return self.age[0]
+
+    def __repr__(self) -> str:
+        return self._show(6)
+
+    def _show(self, depth: int) -> str:
+        if self.op in ("const", "apply") and not self.args:
+            return str(self.data)
+        if self.op == "bound":
+            return f"#{self.data[0]}"
+        head = self.data if self.function else self.op if self.data is None else f"{self.op}[{self.data}]"
+        return f"{head}({', '.join(arg._show(depth - 1) for arg in self.args) if depth else '...'})"
+
+
+Visit = Generator[Term, T, T]
+
+
+def walk(root: Term, visit: Callable[[Term], Visit[T]], memo: dict[Term, T]) -> T:
+    """Recursion without Python's stack, for terms thousands deep.
+
+    `visit` yields each term whose result it needs, and returns its own, which is never None.
+    """
+    result: Any = memo.get(root)
+    stack = [(root, visit(root))] if result is None else []
+    while stack:
+        term, frame = stack[-1]
+        try:
+            while True:
+                needed = frame.send(result)
+                result = memo.get(needed)
+                if result is None:
+                    stack.append((needed, visit(needed)))
+                    break
+        except StopIteration as done:
+            result = memo[term] = done.value
+            stack.pop()
+    answer: T = result
+    return answer
+
+
+def subterms(
+    roots: Iterable[Term], children: Callable[[Term], Iterable[Term]] | None = None
+) -> Iterator[Term]:
+    """Each distinct subterm, operands first."""
+    seen: set[Term] = set()
+    stack: list[tuple[Term | None, Iterator[Term]]] = [(None, iter(roots))]
+    while stack:
+        for term in stack[-1][1]:
+            if term not in seen:
+                seen.add(term)
+                if term.args:
+                    stack.append((term, iter(children(term) if children else term.args)))
+                    break
+                yield term
+        else:
+            finished = stack.pop()[0]
+            if finished is not None:
+                yield finished
+
+
+def outside_folds(term: Term) -> Iterable[Term]:
+    """The `children` of a traversal that enters a fold's range but not its body."""
+    return [end for end in term.args[:2] if end.op != "open"] if term.op == "fold" else term.args
+
+
+def is_cell(term: Term) -> bool:
+    """Whether this is an application to constants: the unit to which a model gives a value."""
+    return term.function is not None and all(arg.is_constant for arg in term.args)
+
+
+def conjuncts(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op == "and" else (term,)
