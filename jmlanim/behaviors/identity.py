@@ -49,7 +49,7 @@ class Identities:
             case e.Name(variable):
                 shape = self._variables.get(variable, variable)
             case e.This() | e.Result():
-                shape = type(expr)
+                shape = type(expr).__name__
             case e.New() | e.NewArray():
                 shape = expr
             case _:
@@ -74,7 +74,7 @@ class Identities:
             return part
 
         parts = [shape(getattr(expr, slot.name)) for slot in fields(expr) if slot.name != "span"]
-        return type(expr), None if isinstance(expr, _STATELESS) else moment, *parts
+        return type(expr).__name__, None if isinstance(expr, _STATELESS) else moment, *parts
 
 
 def _declared_by(expr: e.Expr) -> list[e.Variable]:
