@@ -1,0 +1,1 @@
+"""Example specifications and animations, installed as `jmlanim.examples`."""
