@@ -45,8 +45,9 @@ class Words:
                 continue
             still_open = [claim for claim in whole if not _follows(claim, ranges)]
             if len(still_open) == 1:
-                claims += conjuncts((replace(still_open[0], holds=not still_open[0].holds),))
-                ranges = _ranges(claims)
+                denied = conjuncts((replace(still_open[0], holds=not still_open[0].holds),))
+                claims += denied
+                ranges = _ranges(denied, ranges)
             elif still_open:
                 denials.append(f"!({_shortened(self._conjunction(still_open))})")
         return self._conjunction(_essential(claims), denials)
@@ -79,8 +80,8 @@ def frame_text(cases: Sequence[Case]) -> str:
     return " ∩ ".join(texts) or "assignable \\everything"
 
 
-def _ranges(claims: Sequence[Claim]) -> Ranges:
-    return narrowed({}, (demand(claim.formula, claim.holds) for claim in claims))
+def _ranges(claims: Sequence[Claim], known: Ranges | None = None) -> Ranges:
+    return narrowed(known or {}, (demand(claim.formula, claim.holds) for claim in claims))
 
 
 def _follows(claim: Claim, ranges: Ranges) -> bool:
