@@ -242,7 +242,7 @@ class _Printer:
                 return f"{self.callee(expr)}({self.arguments(method, arguments)})"
             case ex.New(constructor, arguments, outer):
                 prefix = self.qualifier(outer) if outer else ""
-                name = constructor.name if prefix else expr.type
+                name = constructor.name if prefix else str(expr.type)
                 return f"{prefix}new {name}({self.arguments(constructor, arguments)})"
             case ex.Intrinsic():
                 return self.intrinsic(expr)
