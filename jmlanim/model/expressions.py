@@ -312,3 +312,10 @@ def rewritten(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:
         return tuple(map(visit, value)) if isinstance(value, tuple) else value
 
     return replace(expr, **{slot.name: visit(getattr(expr, slot.name)) for slot in fields(expr)})
+
+
+def conjuncts(expr: Expr) -> list[Expr]:
+    """The operands of a chain of `&&`, in order; the expression itself if it is none."""
+    if isinstance(expr, Logic) and expr.operator == "&&":
+        return conjuncts(expr.left) + conjuncts(expr.right)
+    return [expr]
