@@ -155,7 +155,9 @@ class ClassDecl:
         return other in self.lineage
 
     def instance_fields(self) -> Iterator[Field]:
-        return (each for decl in self.lineage for each in decl.members.fields if not each.static)
+        """Without `objectState` and `owner`, which JML gives to `Object` and few specifications use."""
+        owners = (decl for decl in self.lineage if decl.qualified_name != "java.lang.Object")
+        return (each for decl in owners for each in decl.members.fields if not each.static)
 
     def implementation(self, method: Method) -> Method:
         """The most specific declaration of `method` for an object of exactly this class."""
