@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from jmlanim.model import arithmetic
-from jmlanim.model.expressions import Binder, Expr, Logic, Name, Quantifier, SeqOf, Variable, conjuncts, walk
+from jmlanim.model.expressions import Binder, Logic, Name, Quantifier, SeqOf, Variable, conjuncts, walk
 from jmlanim.model.interpreter.scope import MOST_VALUES, Scope, Undefined, dynamic_type, fingerprint
 from jmlanim.model.types import INTEGER_RANGES, ClassType, Primitive, is_integral, is_reference, is_subtype
 from jmlanim.model.values import Boxed, EnumValue, Unevaluable, Value
