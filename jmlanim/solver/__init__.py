@@ -1,6 +1,8 @@
 """Terms, a persistent constraint store, and queries on it. Knows nothing of JML; see docs/solver.md."""
 
 from jmlanim.solver.answers import Answer, Cancelled, Core, Extreme, No, Range, Undetermined, Unknown, Yes
+from jmlanim.solver.model import Model
+from jmlanim.solver.solver import Solver
 from jmlanim.solver.store import Fact, Store
 from jmlanim.solver.term import Function, Sort, Term, Value
 from jmlanim.solver.terms import Terms
@@ -13,8 +15,10 @@ __all__ = [
     "Extreme",
     "Fact",
     "Function",
+    "Model",
     "No",
     "Range",
+    "Solver",
     "Sort",
     "Store",
     "Term",

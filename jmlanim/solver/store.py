@@ -113,7 +113,16 @@ class _Propagation:
                     self._revisit(self._stale.popleft())
         except _Contradiction:
             return False
+        if not self._stale:
+            self._release_unfolded()
         return True
+
+    def _release_unfolded(self) -> None:
+        """An application whose definition is now stated outright need not be evaluated again."""
+        for application in self._unfolded:
+            entry = self._entries.get(application)
+            if entry and entry.value and entry.value.is_constant and application.data.axiom is None:
+                self._knowledge.record(application, Entry(self._terms.true, entry.value))
 
     def _assert(self, formula: Term) -> None:
         terms = self._terms

@@ -1,0 +1,156 @@
+"""Satisfiability of a whole store, by mending its parent's witness."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+from jmlanim.solver import repair
+from jmlanim.solver.answers import No, Undetermined
+from jmlanim.solver.decide import Found, Search
+from jmlanim.solver.evaluate import Evaluator, Table
+from jmlanim.solver.layers import Layers
+from jmlanim.solver.store import Store
+from jmlanim.solver.term import Term
+from jmlanim.solver.witness import Dependencies, Draft
+
+_FIRST_SLICE = 48
+_SLICE_GROWTH = 8
+
+
+class Engine:
+    """Methods return a witness or `No`, and raise `Undetermined` otherwise."""
+
+    def __init__(self) -> None:
+        self._dependencies = Dependencies()
+        # Keyed by a parent and the terms added to it, so that asking first and adding later is one search.
+        self._known: WeakKeyDictionary[Store, dict[tuple[Term, ...], tuple[Table | No, int]]] = (
+            WeakKeyDictionary()
+        )
+
+    def solve(self, search: Search, store: Store) -> Table | No:
+        answer = self._begin(search, store)
+        if isinstance(answer, Draft):
+            answer = self._finish(answer, store, None if repair.repair(answer) else self._mend(answer))
+        return answer
+
+    def guess(self, search: Search, store: Store) -> Table | No | None:
+        """Like `solve`, without a back end; None if that is not enough."""
+        answer = self._begin(search, store)
+        if isinstance(answer, Draft):
+            return self._finish(answer, store, None) if repair.repair(answer) else None
+        return answer
+
+    def maximize(self, search: Search, store: Store, witness: Table, objective: Term) -> tuple[Table, bool]:
+        """A witness with a large objective, and whether none has a larger one."""
+        draft = Draft(search, store, self._dependencies, witness)
+        subjects = list(draft.neighbourhood([], objective))
+        found = search.decide(self._constraints(draft, subjects), store.knowledge.interval, objective)
+        if isinstance(found, Found):
+            self._adopt(draft, found)
+            if not draft.broken:
+                return draft.table, found.optimal
+        return witness, False
+
+    def adopt_witness(self, search: Search, store: Store, witness: Table) -> None:
+        """Records a witness of the store's parent as the store's own, if it is one."""
+        draft = Draft(search, store, self._dependencies, witness)
+        draft.check(store.knowledge.entries.top)
+        if not draft.broken:
+            self._remember(search, store, draft.table)
+
+    def component(self, search: Search, store: Store, around: Term) -> list[Term]:
+        """The constraints of a solved store that can bear on a term."""
+        draft = Draft(search, store, self._dependencies, None)
+        return self._constraints(draft, list(draft.neighbourhood([], around)))
+
+    def _recall(self, search: Search, store: Store) -> Table | No | None:
+        if store.contradictory:
+            return No()
+        if store.parent is None:
+            return Layers()
+        answer, max_length = self._known.get(store.parent, {}).get(_key(store), (None, 0))
+        return None if isinstance(answer, No) and answer.bound and max_length != search.max_length else answer
+
+    def _remember(self, search: Search, store: Store, answer: Table | No) -> None:
+        if store.parent:
+            self._known.setdefault(store.parent, {})[_key(store)] = answer, search.max_length
+
+    def _begin(self, search: Search, store: Store) -> Table | No | Draft:
+        search.budget.check()
+        unsolved = []
+        for ancestor in store.history():
+            answer = self._recall(search, ancestor)
+            if answer is not None and (ancestor is store or answer == No()):
+                return answer
+            if isinstance(answer, Layers):
+                break
+            unsolved.append(ancestor)
+        assert isinstance(answer, Layers)  # The root has no facts.
+        draft = Draft(search, store, self._dependencies, answer)
+        changed = {subject: None for step in reversed(unsolved) for subject in step.knowledge.entries.top}
+        repair.start(draft, list(changed))
+        return draft
+
+    def _finish(self, draft: Draft, store: Store, refusal: No | None) -> Table | No:
+        answer = refusal or draft.table
+        if refusal is None:
+            self._verify(draft, store)
+        self._remember(draft.search, store, answer)
+        return answer
+
+    def _verify(self, draft: Draft, store: Store) -> None:
+        """Evaluates the new facts as they were given, which also checks the store's rewriting of them."""
+        evaluator = Evaluator(draft.search, draft.table)
+        unsolved = []
+        for ancestor in store.history():
+            if isinstance(self._recall(draft.search, ancestor), Layers):
+                break
+            unsolved.append(ancestor)
+        for fact in (fact for step in unsolved for fact in step.added):
+            holds = True
+            with suppress(Undetermined):  # The store can know a value that is too deep to evaluate.
+                holds = evaluator.value(fact.term)
+            if not holds:
+                raise Undetermined("internal error: the solver's witness breaks a fact")
+        if len(unsolved) > 1:
+            self._remember(draft.search, unsolved[1], draft.table)
+
+    def _mend(self, draft: Draft) -> No | None:
+        """Solves growing neighbourhoods of the broken constraints. A conflict in any part is a conflict."""
+        seeds: dict[Term, None] = {}
+        size, whole = _FIRST_SLICE, False
+        while draft.broken:
+            if whole and all(subject in seeds for subject in draft.broken):
+                raise Undetermined("a solution of the constraints could not be confirmed")
+            seeds |= dict.fromkeys(draft.broken)
+            subjects = list(islice(draft.neighbourhood(seeds), len(seeds) + size))
+            whole = len(subjects) < len(seeds) + size
+            size *= _SLICE_GROWTH
+            search = draft.search if whole else draft.search.share(0.3)
+            try:
+                answer = search.decide(self._constraints(draft, subjects), draft.knowledge.interval)
+            except Undetermined:
+                if whole:
+                    raise
+                continue
+            if isinstance(answer, Found):
+                self._adopt(draft, answer)
+                repair.repair(draft)
+            elif whole or answer.bound is None:
+                return answer
+        return None
+
+    @staticmethod
+    def _constraints(draft: Draft, subjects: list[Term]) -> list[Term]:
+        return [constraint for subject in subjects if (constraint := draft.constraint(subject))]
+
+    @staticmethod
+    def _adopt(draft: Draft, found: Found) -> None:
+        cells = draft.defaults_for(found.scanned) | found.cells if found.scanned else found.cells
+        draft.check(draft.assign(cells) | dict.fromkeys(draft.broken))
+
+
+def _key(store: Store) -> tuple[Term, ...]:
+    return tuple(fact.term for fact in store.added)

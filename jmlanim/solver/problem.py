@@ -1,0 +1,60 @@
+"""What a back end is asked and answers. It sees a fold as an unknown, and a definition not at all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jmlanim.solver.intervals import Interval, meet
+from jmlanim.solver.numbers import clamp
+from jmlanim.solver.term import FLOATS, Sort, Term, Value, outside_folds, subterms
+
+_WINDOW = 64
+
+
+class Unstatable(Exception):
+    """The back end or encoding cannot express the problem."""
+
+
+class GaveUp(Exception):
+    """The back end used up its share of the effort."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    values: dict[Term, Value]
+    optimal: bool = False
+
+
+class Problem:
+    """A conjunction, and optionally an INT term that a solution should make large.
+
+    A solution also gives values to the unknowns in `mentioned`.
+    """
+
+    def __init__(
+        self, formulas: Sequence[Term], objective: Term | None = None, mentioned: Sequence[Term] = ()
+    ) -> None:
+        self.formulas = formulas
+        self.objective = objective
+        self.nodes = list(
+            subterms([*formulas, *mentioned, *([objective] if objective else [])], outside_folds)
+        )
+        self.unknowns = [node for node in self.nodes if node.op in ("apply", "fold")]
+
+    @property
+    def is_nonlinear(self) -> bool:
+        return any(node.op in ("mul", "div", "rem") and not node.args[1].is_constant for node in self.nodes)
+
+    @property
+    def needs_bits(self) -> bool:
+        return any(node.op == "bitwise" or node.sort in FLOATS for node in self.nodes)
+
+    def window(self) -> dict[Term, Interval]:
+        """Small ranges to search first: they are quicker, and make witnesses easy to read."""
+        spans = {}
+        for node in self.unknowns:
+            if node.function and node.function.small and node.sort is Sort.INT:
+                centre = clamp(0, node.low, node.high)
+                span = meet((centre - _WINDOW, centre + _WINDOW), (node.low, node.high))
+                if span != (node.low, node.high):
+                    spans[node] = span
+        return spans
