@@ -43,13 +43,13 @@ FOLDS = {
 class World:
     """Variables x, y and p, and a function f whose argument is always reduced to 0..2."""
 
-    def __init__(self, seed, folds=True, bits=True, max_length=8):
+    def __init__(self, seed, folds=True, bits=True, max_length=8, function_level=0):
         self.random = random.Random(seed)
         self.folds, self.bits = folds, bits
         self.terms = terms = Terms()
         self.solver = Solver(terms, 20, max_length)
         self.store = Store(terms)
-        self.f = Function("f", Sort.INT, 0, 1)
+        self.f = Function("f", Sort.INT, 0, 1, function_level)
         self.unknowns = {
             "x": terms.variable("x", Sort.INT, -3, 3),
             "y": terms.variable("y", Sort.INT, -1, 4, level=1),

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from jmlanim.solver.answers import No, Undetermined
 from jmlanim.solver.budget import Budget
-from jmlanim.solver.evaluate import default
 from jmlanim.solver.intervals import Interval
 from jmlanim.solver.knowledge import EXPANSION_BUDGET, LONGEST_RANGE
+from jmlanim.solver.pinning import default
 from jmlanim.solver.portfolio import Portfolio
 from jmlanim.solver.problem import Problem
 from jmlanim.solver.refinement import Candidate

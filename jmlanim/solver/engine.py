@@ -9,8 +9,9 @@ from weakref import WeakKeyDictionary
 from jmlanim.solver import repair
 from jmlanim.solver.answers import No, Undetermined
 from jmlanim.solver.decide import Found, Search
-from jmlanim.solver.evaluate import Evaluator, Table
+from jmlanim.solver.evaluate import Evaluator
 from jmlanim.solver.layers import Layers
+from jmlanim.solver.pinning import Table
 from jmlanim.solver.store import Store
 from jmlanim.solver.term import Term
 from jmlanim.solver.witness import Dependencies, Draft

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 from jmlanim.solver import numbers
 from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.budget import Budget
-from jmlanim.solver.layers import Layers
-from jmlanim.solver.pinning import Pinning, reach_conditions
+from jmlanim.solver.pinning import Interpretation, Rows, Table, default, reach_conditions
 from jmlanim.solver.term import Function, Sort, Term, Value, Visit, walk
 from jmlanim.solver.terms import Terms
-
-Table = Layers[Term, Value]
 
 _LONGEST_ENUMERATED_FORALL = 2048
 _LONGEST_ENUMERATED_AGGREGATE = 100_000
@@ -31,12 +28,6 @@ class Query(Protocol):
 
     def find(self, formula: Term, variable: Term) -> Value | None:
         """A value of the formula's one variable that satisfies it, None if there is none."""
-
-
-def default(function: Function) -> Value:
-    """The value of a cell that a table lacks."""
-    value: Value = numbers.clamp(numbers.zero(function.sort), function.low, function.high)
-    return value
 
 
 class Evaluator:
@@ -193,8 +184,16 @@ class Evaluator:
         matters = guard
         if kind not in ("min", "max"):
             matters = terms.and_(guard, terms.not_(terms.eq(value, terms.combine(kind, fold.sort, []))))
-        pinning = Pinning(terms, self._table, self.value, default, variable)
-        wanted = pinning.pin(matters)
+        rows = Rows(terms, self._table)
+
+        def tabulated(function: Function, args: Sequence[Term]) -> Term:
+            if all(arg.is_constant for arg in args):
+                return terms.constant(self.value(terms.apply(function, *args)), function.sort)
+            self.scanned.add(function)
+            return rows.lookup(function, args)
+
+        pinning = Interpretation(terms, lambda function: function is not variable.function, tabulated)
+        wanted = pinning.of(matters)
         unlawful = [
             terms.and_(reached, terms.not_(terms.axiom(part)))
             for part, reached in reach_conditions(
@@ -203,7 +202,7 @@ class Evaluator:
             if part.function and part.function.axiom
         ]
         # A point where a default value breaks an axiom is returned too, so that evaluation reads that cell.
-        suspect = pinning.pin(terms.or_(*unlawful))
+        suspect = pinning.of(terms.or_(*unlawful))
         points: list[Value] = []
         while not (points and kind == "forall") and (point := self._query.find(wanted, variable)) is not None:
             if len(points) > _LARGEST_SUPPORT:
@@ -214,5 +213,4 @@ class Evaluator:
             point = self._query.find(suspect, variable)
             points += [] if point is None or point in points else [point]
         self.long_folds.append(fold)
-        self.scanned |= pinning.functions
         return sorted(points)

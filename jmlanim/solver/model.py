@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.decide import Found, Search
-from jmlanim.solver.evaluate import Evaluator, Table
+from jmlanim.solver.evaluate import Evaluator
 from jmlanim.solver.layers import Layers
+from jmlanim.solver.pinning import Table
 from jmlanim.solver.term import Sort, Term, Value, is_cell, subterms
 
 

@@ -12,7 +12,8 @@ from jmlanim.solver import numbers
 from jmlanim.solver.answers import Extreme, No, Range, Undetermined
 from jmlanim.solver.decide import Search
 from jmlanim.solver.engine import Engine
-from jmlanim.solver.evaluate import Evaluator, Table
+from jmlanim.solver.evaluate import Evaluator
+from jmlanim.solver.pinning import Table
 from jmlanim.solver.store import Store
 from jmlanim.solver.term import FLOATS, Function, Sort, Term, Value, subterms
 
@@ -259,6 +260,15 @@ class Optimizer:
                     ]
                     any(self._can_be(term, value) for value in (*rounded, least))
                     return
+
+
+def canonical_witness(engine: Engine, search: Search, store: Store, order: Sequence[Term]) -> Table | No:
+    witness = engine.solve(search, store)
+    if isinstance(witness, No):
+        return witness
+    optimizer = Optimizer(engine, search, store, witness)
+    optimizer.canonical(order)
+    return optimizer.witness
 
 
 def _between(best: int, limit: int) -> int:

@@ -1,68 +1,89 @@
-"""Two rewrites that sub-queries need: spelling a model out in a formula, and when a subterm is evaluated."""
+"""Two rewrites that sub-queries need: giving functions a meaning, and when a subterm is evaluated."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from jmlanim.solver import numbers
 from jmlanim.solver.layers import Layers
 from jmlanim.solver.term import Function, Term, Value, Visit, outside_folds, subterms, walk
 from jmlanim.solver.terms import Terms
 
+Table = Layers[Term, Value]
+Meaning = Callable[[Function, Sequence[Term]], Term]
 
-class Pinning:
-    """Replaces every function by its finite table, leaving `variable` as the only unknown."""
 
-    def __init__(
-        self,
-        terms: Terms,
-        table: Layers[Term, Value],
-        value_of: Callable[[Term], Value],
-        default: Callable[[Function], Value],
-        variable: Term,
-    ) -> None:
+def default(function: Function) -> Value:
+    """The value of a cell that a table lacks."""
+    value: Value = numbers.clamp(numbers.zero(function.sort), function.low, function.high)
+    return value
+
+
+class Interpretation:
+    """Replaces each application of a `chosen` function by its meaning, inside definitions too."""
+
+    def __init__(self, terms: Terms, chosen: Callable[[Function], bool], meaning: Meaning) -> None:
         self._terms = terms
-        self._default = default
-        self._value_of = value_of
-        self._memo = {variable: variable}
+        self._chosen = chosen
+        self._meaning = meaning
+        self._memo: dict[Term, Term] = {}
         self._twins: dict[Function, Function] = {}
-        self._rows: dict[Function, list[tuple[Term, Value]]] = {}
-        for cell, value in table.items():
-            if cell.function:
-                self._rows.setdefault(cell.function, []).append((cell, value))
-        self.functions: set[Function] = set()
 
-    def pin(self, term: Term) -> Term:
+    def of(self, term: Term) -> Term:
         return walk(term, self._visit, self._memo)
 
     def _visit(self, term: Term) -> Visit[Term]:
-        terms, function = self._terms, term.function
         args = []
         for arg in term.args:
             args.append((yield arg))
-        if function is None:
-            return terms.rebuild(term, args)
-        if all(arg.is_constant for arg in args) and function.definition is None:
-            return terms.constant(self._value_of(terms.apply(function, *args)), term.sort)
+        function = term.function
+        if function is None or not self._chosen(function):
+            return self._terms.rebuild(term, args)
         if function.definition:
-            return terms.apply(self._twin(function), *args)
-        self.functions.add(function)
-        result = fallback = terms.constant(self._default(function), term.sort)
-        for cell, value in self._rows.get(function, ()):
-            constant = terms.constant(value, term.sort)
-            if constant is not fallback and [arg.sort for arg in cell.args] == [arg.sort for arg in args]:
-                result = terms.ite(terms.and_(*map(terms.eq, args, cell.args)), constant, result)
-        return result
+            return self._terms.apply(self._twin(function), *args)
+        return self._meaning(function, args)
 
     def _twin(self, function: Function) -> Function:
-        """A defined function whose definition is pinned in turn."""
+        """A defined function whose definition is interpreted in turn."""
+        terms = self._terms
 
         def definition(*args: Term) -> Term:
-            self._memo.update(zip(args, args, strict=True))
-            return self.pin(self._terms.definition(self._terms.apply(function, *args)))
+            # The arguments are interpreted already, so stand-ins keep them from being interpreted twice.
+            holes = [a if a.is_constant else terms.variable("argument", a.sort, a.low, a.high) for a in args]
+            self._memo.update(zip(holes, args, strict=True))
+            return self.of(terms.definition(terms.apply(function, *holes)))
 
         if function not in self._twins:
             self._twins[function] = Function(
-                function.name, function.sort, function.low, function.high, definition=definition
+                function.name,
+                function.sort,
+                function.low,
+                function.high,
+                function.level,
+                definition=definition,
             )
         return self._twins[function]
+
+
+class Rows:
+    """A table by function, from which an application becomes a choice between constants."""
+
+    def __init__(self, terms: Terms, table: Table) -> None:
+        self._terms = terms
+        self._rows: dict[Function, dict[Term, Value]] = {}
+        for cell, value in table.items():
+            if cell.function:
+                self._rows.setdefault(cell.function, {})[cell] = value
+
+    def lookup(self, function: Function, args: Sequence[Term], otherwise: Term | None = None) -> Term:
+        terms, rows = self._terms, self._rows.get(function, {})
+        result = fallback = otherwise or terms.constant(default(function), function.sort)
+        if all(arg.is_constant for arg in args):
+            value = rows.get(terms.apply(function, *args))
+            return fallback if value is None else terms.constant(value, function.sort)
+        for cell, value in rows.items():
+            constant = terms.constant(value, function.sort)
+            if constant is not fallback and [arg.sort for arg in cell.args] == [arg.sort for arg in args]:
+                result = terms.ite(terms.and_(*map(terms.eq, args, cell.args)), constant, result)
+        return result
 
 
 def reach_conditions(

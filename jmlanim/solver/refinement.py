@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from jmlanim.solver import numbers
 from jmlanim.solver.answers import Undetermined
-from jmlanim.solver.evaluate import Evaluator, Query, Table, default
+from jmlanim.solver.evaluate import Evaluator, Query
 from jmlanim.solver.layers import Layers
 from jmlanim.solver.linear import summands
+from jmlanim.solver.pinning import Table, default
 from jmlanim.solver.problem import Problem, Solution
 from jmlanim.solver.relaxation import Relaxation, is_ranged, length
 from jmlanim.solver.term import Sort, Term, Value, subterms

@@ -135,9 +135,11 @@ class Relaxation:
             return terms.fold("forall", body, fold.args[0], fold.args[1], bound.sort)
 
         guard, value = terms.instance(fold, self._skolem(fold))
-        empty = terms.and_(terms.eq(fold, terms.constant(0, fold.sort)), every(lambda _: terms.false))
-        unbeaten = every(lambda other: terms.le(fold, other) if kind == "min" else terms.le(other, fold))
-        lemma = terms.and_(terms.or_(terms.and_(guard, terms.eq(fold, value)), empty), unbeaten)
+        best = terms.variable(kind, fold.sort, fold.low, fold.high)
+        empty = terms.and_(terms.eq(best, terms.constant(0, fold.sort)), every(lambda _: terms.false))
+        unbeaten = every(lambda other: terms.le(best, other) if kind == "min" else terms.le(other, best))
+        attained = terms.and_(guard, terms.eq(best, value))
+        lemma = terms.and_(terms.eq(fold, best), terms.or_(attained, empty), unbeaten)
         # Over an infinite range there may be no least value, and then nothing can be said.
         if bound.low is not None and bound.high is not None or is_ranged(fold):
             self._state(lemma, lemma, _POSITIVE, self._reached(fold))

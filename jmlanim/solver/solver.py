@@ -11,9 +11,10 @@ from jmlanim.solver.budget import Budget
 from jmlanim.solver.conflict import find_core
 from jmlanim.solver.decide import Search
 from jmlanim.solver.engine import Engine
-from jmlanim.solver.evaluate import Table
+from jmlanim.solver.game import Game
 from jmlanim.solver.model import Model
-from jmlanim.solver.optimize import Optimizer
+from jmlanim.solver.optimize import Optimizer, canonical_witness
+from jmlanim.solver.pinning import Table
 from jmlanim.solver.portfolio import Portfolio
 from jmlanim.solver.store import Fact, Store
 from jmlanim.solver.term import Term
@@ -46,7 +47,9 @@ class Solver:
 
     def canonical(self, store: Store, extra: Sequence[Term], order: Sequence[Term]) -> Answer:
         """Like `solve`, with each term of `order` in turn as simple as it can be: 0, 1, -1, 2 and so on."""
-        return self._answer(lambda search: self._canonical(search, store.assume(*extra), order))
+        return self._answer(
+            lambda search: canonical_witness(self._engine, search, store.assume(*extra), order)
+        )
 
     def extreme(self, store: Store, term: Term, largest: bool) -> Extreme | Unknown:
         """The least or greatest value of an INT, BOOL or float term; NaN only if it has no other."""
@@ -60,6 +63,18 @@ class Solver:
         """Of a store and facts that conflict, those that the conflict needs; the newest where there is a choice."""
         return find_core(self._engine, self._new_search(), store, facts)
 
+    def forall_fails(
+        self, store: Store, given: Sequence[Term], body: Term, level: int, order: Sequence[Term] = ()
+    ) -> Answer:
+        """Whether the store and `given` have an instance in which `body` cannot be made true.
+
+        What may be chosen to make it true is the meaning of each function of `level` or above; the store
+        and `given` must not mention those. `Yes` carries the instance, canonical in `order`.
+        """
+        return self._answer(
+            lambda search: Game(self._engine, search, body, level).play(store.assume(*given), order)
+        )
+
     def _new_search(self) -> Search:
         return Search(self.terms, Budget(self.timeout, self._cancelled), self._portfolio, self.max_length)
 
@@ -69,14 +84,6 @@ class Solver:
         except Undetermined as problem:
             return Unknown(str(problem))
         return answer if isinstance(answer, No) else Yes(Model(answer, self._new_search))
-
-    def _canonical(self, search: Search, store: Store, order: Sequence[Term]) -> Table | No:
-        witness = self._engine.solve(search, store)
-        if isinstance(witness, No):
-            return witness
-        optimizer = Optimizer(self._engine, search, store, witness)
-        optimizer.canonical(order)
-        return optimizer.witness
 
     def _optimize(self, store: Store, query: Callable[[Optimizer], T]) -> T | Unknown:
         search = self._new_search()

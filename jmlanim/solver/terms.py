@@ -73,13 +73,14 @@ class Terms(Arithmetic):
         """A fold's guard, with its range, and its value, for one value of its variable."""
         if (fold, at) not in self._instances:
             low, high = fold.args[:2]
-            guard, value = self._body(fold, at)
+            guard, value = self.body(fold, at)
             above = self.true if low.op == "open" else self.le(low, at)
             below = self.true if high.op == "open" else self.le(at, high)
             self._instances[fold, at] = self.and_(above, below, guard), value
         return self._instances[fold, at]
 
-    def _body(self, fold: Term, at: Term) -> tuple[Term, Term]:
+    def body(self, fold: Term, at: Term) -> tuple[Term, Term]:
+        """Like `instance`, without the range."""
         variable = fold.data[1]
         guard, value = self._replace(fold.args[2:], {variable: at}, lambda term: variable in term.free)
         return guard, value
@@ -159,7 +160,7 @@ class Terms(Arithmetic):
         (kind, variable), (low, high, guard, value) = fold.data, fold.args
         if variable.data == (max(guard.height, value.height) + 1, *_variable_span(low, high)):
             return fold
-        return self.fold(kind, lambda at: self._body(fold, at), low, high, variable.sort)
+        return self.fold(kind, lambda at: self.body(fold, at), low, high, variable.sort)
 
 
 def _variable_span(low: Term, high: Term) -> Interval:

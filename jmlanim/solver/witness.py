@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from jmlanim.solver import numbers
 from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.decide import Search
-from jmlanim.solver.evaluate import Evaluator, Table, default
+from jmlanim.solver.evaluate import Evaluator
 from jmlanim.solver.layers import Layers
+from jmlanim.solver.pinning import Table, default
 from jmlanim.solver.store import Store
 from jmlanim.solver.term import Function, Term, Value, is_cell, subterms
 

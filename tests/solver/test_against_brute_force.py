@@ -106,3 +106,22 @@ def test_cores_conflict_and_are_minimal(seed):
     assert core.minimal
     assert not satisfiable(core.facts)
     assert all(satisfiable([other for other in core.facts if other is not fact]) for fact in core.facts)
+
+
+@pytest.mark.parametrize("inner_function", [False, True])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_forall_fails(seed, inner_function):
+    world = World(seed, max_length=16, function_level=int(inner_function))
+    (first, holds), (second, also) = world.boolean(3), world.boolean(2)
+    outer = ["x"] if inner_function else ["x", 0, 1, 2]
+    states = {tuple(point[name] for name in outer) for point in world.points}
+    answered = {
+        tuple(point[name] for name in outer) for point in world.points if holds(point) and also(point)
+    }
+    order = [world.unknowns[name] for name in outer]
+    answer = world.solver.forall_fails(world.store, [], world.terms.and_(first, second), 1, order)
+    if states == answered:
+        assert answer == No()
+    else:
+        simplest = min(states - answered, key=lambda state: [(abs(value), value < 0) for value in state])
+        assert tuple(map(answer.model.value, order)) == simplest

@@ -1,0 +1,141 @@
+"""Is there an outer state in which no choice of the inner functions makes a formula true?
+
+One side proposes a state. The other answers with a choice, which is generalised to a rule; the next
+proposal must defeat every rule so far.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from jmlanim.solver.answers import No, Undetermined
+from jmlanim.solver.decide import Search
+from jmlanim.solver.engine import Engine
+from jmlanim.solver.layers import Layers
+from jmlanim.solver.optimize import canonical_witness
+from jmlanim.solver.pinning import Interpretation, Rows, Table, default
+from jmlanim.solver.problem import GaveUp, Problem
+from jmlanim.solver.projection import Projection
+from jmlanim.solver.smtlib import IntegerText
+from jmlanim.solver.store import Store
+from jmlanim.solver.term import Function, Term, is_cell, outside_folds, subterms
+
+_ROUNDS = 12
+_QUANTIFIED_SECONDS = 1.0
+_LONGEST_AXIOM_CHAIN = 20
+
+
+class Game:
+    def __init__(self, engine: Engine, search: Search, body: Term, level: int) -> None:
+        self._engine = engine
+        self._search = search
+        self._terms = search.terms
+        self._body = body
+        self._level = level
+
+    def play(self, store: Store, order: Sequence[Term]) -> Table | No:
+        self._body = store.simplify(self._terms.and_(self._body, self._axioms(self._body)))
+        store, answer = self._rounds(store, ())
+        if answer is None:
+            answer = self._ask_z3(store)
+        if answer is None:
+            store, answer = self._rounds(store, ())
+        if answer is None:
+            raise Undetermined("an outcome exists for each input tried, but no rule for all inputs was found")
+        if order and not isinstance(answer, No):
+            with suppress(Undetermined):
+                simplest = self._rounds(store, order)[1]
+                answer = simplest if isinstance(simplest, Layers) else answer
+        return answer
+
+    def _axioms(self, root: Term) -> Term:
+        """What the inner applications in a term owe to their axioms."""
+        terms = self._terms
+        owed: dict[Term, Term] = {}
+        roots = [root]
+        for _ in range(_LONGEST_AXIOM_CHAIN):
+            fresh = [p for p in subterms(roots, outside_folds) if p.level >= self._level and p not in owed]
+            owed |= {part: self._owed_by(part) for part in fresh}
+            roots = [owed[part] for part in fresh if part.function]
+        return terms.and_(*owed.values())
+
+    def _owed_by(self, part: Term) -> Term:
+        terms = self._terms
+        if part.op != "fold":
+            return terms.axiom(part) if part.function and part.function.level >= self._level else terms.true
+
+        def body(at: Term) -> tuple[Term, Term]:
+            return terms.true, terms.and_(*map(self._axioms, terms.body(part, at)))
+
+        return terms.fold("forall", body, part.args[0], part.args[1], part.data[1].sort)
+
+    def _rounds(self, store: Store, order: Sequence[Term]) -> tuple[Store, Table | No | None]:
+        for _ in range(_ROUNDS):
+            state = canonical_witness(self._engine, self._search, store, order)
+            if isinstance(state, No):
+                return store, state
+            table, answered = self._respond(state)
+            if not answered:
+                return store, table
+            rule = Projection(self._search, table, self._level).eliminate(self._body)
+            store = store.assume(self._terms.not_(rule))
+        return store, None
+
+    def _respond(self, state: Table) -> tuple[Table, bool]:
+        """The state, with a choice that makes the body true in it if there is one."""
+        terms, rows = self._terms, Rows(self._terms, state)
+        table: Table = Layers(state)
+        # A default may break an axiom, so such cells stay open: that can only help the answering side.
+        open_twins: dict[Function, Function] = {}
+
+        def outer_value(function: Function, args: Sequence[Term]) -> Term:
+            if function.level >= self._level:
+                return terms.apply(function, *args)
+            if function.axiom:
+                if function not in open_twins:
+                    open_twins[function] = Function(
+                        function.name, function.sort, function.low, function.high, small=function.small
+                    )
+                return rows.lookup(function, args, terms.apply(open_twins[function], *args))
+            if is_cell(cell := terms.apply(function, *args)) and state.get(cell) is None:
+                table.top[cell] = default(function)
+            return rows.lookup(function, args)
+
+        pinned = Interpretation(terms, lambda _: True, outer_value).of(self._body)
+        choice = self._engine.solve(self._search, Store(terms).assume(pinned))
+        if isinstance(choice, No):
+            if choice.bound:
+                raise Undetermined(f"an input has no outcome within {choice.bound}, but may have one beyond")
+            return table, False
+        originals = {twin: function for function, twin in open_twins.items()}
+        for cell, value in choice.items():
+            if cell.function in originals:
+                cell = terms.apply(originals[cell.data], *cell.args)
+            if cell.function and (cell.function.level >= self._level or table.get(cell) is None):
+                table.top[cell] = value
+        return table, True
+
+    def _ask_z3(self, store: Store) -> Table | No | None:
+        """Quantified solving, where the inner unknowns are plain variables."""
+        terms, body = self._terms, self._body
+        unknowns = Problem([body]).unknowns
+        inner = [node for node in unknowns if node.level >= self._level]
+        if body.height or body.has_defined or not inner or any(node.args for node in inner):
+            return None
+        if isinstance(state := self._engine.solve(self._search, store), No):
+            return state
+        outer = [node for node in unknowns if node not in inner]
+        given = [*self._engine.component(self._search, store, body), *map(terms.axiom, outer)]
+        text = IntegerText(Problem([*given, body])).exists_forall(inner)
+        try:
+            solution = self._search.portfolio.z3.solve(
+                self._search.budget, text, outer, _QUANTIFIED_SECONDS, True
+            )
+        except GaveUp:
+            return None
+        if solution is None:
+            return No()
+        pins = [terms.eq(node, terms.constant(value, node.sort)) for node, value in solution.values.items()]
+        answer = self._rounds(store.assume(*pins), ())[1]
+        return None if isinstance(answer, No) else answer

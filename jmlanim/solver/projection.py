@@ -1,0 +1,184 @@
+"""From one choice of the inner functions that makes a formula true, to a rule that does so in many states."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from jmlanim.solver.answers import Undetermined
+from jmlanim.solver.evaluate import Evaluator, Query
+from jmlanim.solver.linear import summands
+from jmlanim.solver.pinning import Interpretation, Rows, Table, default, reach_conditions
+from jmlanim.solver.refinement import boundaries
+from jmlanim.solver.term import Function, Sort, Term, conjuncts, outside_folds, subterms
+
+# Cases of (condition, value); the first that applies counts.
+_Rule = list[tuple[Term, Term]]
+_MOST_STEPS = 200
+_RULES_PER_SITE = 12
+
+
+@dataclass(frozen=True)
+class _Site:
+    """An application to be given a rule. Inside a `forall`, it has a `variable` and holds under `scope`."""
+
+    application: Term
+    formula: Term
+    variable: Term | None = None
+    scope: Term | None = None
+
+
+class Projection:
+    """Each step redefines one inner function in terms of the others, and keeps the formula true in `table`.
+
+    Any such step is sound: whatever satisfies the new formula gives a meaning that satisfies the old one.
+    """
+
+    def __init__(self, query: Query, table: Table, level: int) -> None:
+        self._query = query
+        self._terms = query.terms
+        self._table = table
+        self._level = level
+        self._visited: set[Term] = set()
+
+    def eliminate(self, formula: Term) -> Term:
+        """A formula without inner functions that implies that the given one can be made true."""
+        for _ in range(_MOST_STEPS):
+            self._query.budget.check()
+            step = self._step(formula)
+            if step is None:
+                break
+            formula = step
+        rows = Rows(self._terms, self._table)
+        return Interpretation(self._terms, self._is_inner, rows.lookup).of(formula)
+
+    def _is_inner(self, function: Function) -> bool:
+        return function.level >= self._level
+
+    def _step(self, formula: Term) -> Term | None:
+        inner = [part for part in subterms([formula], outside_folds) if part.level >= self._level]
+        calls = [part for part in inner if part.function and not part.function.definition]
+        sites = [_Site(call, formula) for call in calls if call not in self._visited]
+        for site in sites:
+            if result := self._first_that_works(formula, site, self._equations(site)):
+                return result
+        for fold in (part for part in inner if part.op == "fold" and part not in self._visited):
+            self._visited.add(fold)
+            for site in self._sites_in(fold):
+                rules = [*self._equations(site), *self._bounds(site)]
+                if result := self._first_that_works(formula, site, rules):
+                    return result
+        for site in sites:
+            self._visited.add(site.application)
+            value = Evaluator(self._query, self._table).value(site.application)
+            rules = [
+                *self._bounds(site),
+                [(self._terms.true, self._terms.constant(value, site.application.sort))],
+            ]
+            if result := self._first_that_works(formula, site, rules):
+                return result
+        return None
+
+    def _sites_in(self, fold: Term) -> Iterator[_Site]:
+        kind, bound = fold.data
+        if kind == "forall":
+            variable = self._terms.variable("index", bound.sort, bound.low, bound.high)
+            scope, body = self._terms.instance(fold, variable)
+            for part in subterms([body], outside_folds):
+                if part.function and self._is_inner(part.function) and not part.function.definition:
+                    yield _Site(part, body, variable, scope)
+
+    def _atoms(self, site: _Site, root: Term) -> Iterator[tuple[Term, Term]]:
+        """The comparisons that mention the application, each with the other conditions for reaching it."""
+        terms, application = self._terms, site.application
+        around = {application}
+        for part in subterms([root], outside_folds):
+            if not around.isdisjoint(part.args):
+                around.add(part)
+        for atom, reached in reversed(list(reach_conditions(terms, root, terms.true, around.__contains__))):
+            if atom.op in ("eq", "float_eq", "le", "lt"):
+                usable = [part for part in conjuncts(reached) if application not in subterms([part])]
+                parts = summands(atom.args[0])[0] if atom.args[0].sort is Sort.INT else atom.args
+                # A read from a chain of writes is solved as if it had reached this application.
+                chains = [
+                    part for part in parts if part.op == "ite" and application in subterms([part], _branches)
+                ]
+                exposed = terms.substitute(atom, dict.fromkeys(chains, application)) if chains else atom
+                exposed = exposed.args[0] if exposed.op == "not" else exposed
+                if exposed.op == atom.op:
+                    yield exposed, terms.and_(*usable)
+
+    def _equations(self, site: _Site) -> list[_Rule]:
+        """All the equations under their guards, then each alone."""
+        cases = [
+            (reached, solutions[0])
+            for root in conjuncts(site.formula)
+            for atom, reached in self._atoms(site, root)
+            if atom.op.endswith("eq") and (solutions := boundaries(self._terms, atom, site.application))
+        ]
+        guarded = [cases] if site.variable or len(cases) > 1 else []
+        return [*guarded, *[[(self._terms.true, value)] for _, value in cases]] if cases else []
+
+    def _bounds(self, site: _Site) -> list[_Rule]:
+        return [
+            [(reached if site.variable else self._terms.true, point)]
+            for root in conjuncts(site.formula)
+            for atom, reached in self._atoms(site, root)
+            for point in boundaries(self._terms, atom, site.application)
+        ]
+
+    def _first_that_works(self, formula: Term, site: _Site, rules: Sequence[_Rule]) -> Term | None:
+        for rule in [*rules[:-1][:_RULES_PER_SITE], *rules[-1:]]:
+            redefined = self._redefinition(site, rule)
+            result = redefined.of(formula)
+            with suppress(Undetermined):
+                if result is not formula and Evaluator(self._query, self._table).value(result):
+                    self._visited.add(site.application)
+                    # The folds are new terms now, and those that were done must not be done again.
+                    self._visited.update([redefined.of(part) for part in self._visited if part.op == "fold"])
+                    return result
+        return None
+
+    def _redefinition(self, site: _Site, cases: _Rule) -> Interpretation:
+        terms, target = self._terms, site.application
+        if site.variable is None:
+            cases = [*cases[:-1], (terms.true, cases[-1][1])]
+
+        def meaning(function: Function, args: Sequence[Term]) -> Term:
+            result = terms.apply(function, *args)
+            if [arg.sort for arg in args] != [arg.sort for arg in target.args]:
+                return result
+            for condition, value in reversed(cases):
+                here = [*target.args, terms.and_(site.scope or terms.true, condition), value]
+                if site.variable:
+                    index = self._solve_index(site.variable, target.args, args)
+                    here = [terms.substitute(part, {site.variable: index}) for part in here]
+                *place, condition, value = here
+                fits = terms.within(value, function.low, function.high)
+                value = terms.ite(fits, value, terms.constant(default(function), function.sort))
+                result = terms.ite(terms.and_(*map(terms.eq, args, place), condition), value, result)
+            return result
+
+        def chosen(function: Function) -> bool:
+            return function is target.function or (
+                function.definition is not None and self._is_inner(function)
+            )
+
+        return Interpretation(terms, chosen, meaning)
+
+    def _solve_index(self, variable: Term, pattern: Sequence[Term], args: Sequence[Term]) -> Term:
+        """The value of the variable at which the pattern can meet the arguments."""
+        for expected, actual in zip(pattern, args, strict=True):
+            if expected is variable:
+                return actual
+            if expected.sort is Sort.INT and summands(expected)[0].get(variable) in (1, -1):
+                sign = summands(expected)[0][variable]
+                index = self._terms.weighted([(actual, sign), (expected, -sign), (variable, 1)])
+                if variable not in subterms([index]):
+                    return index
+        return self._terms.constant(default(variable.data), variable.sort)
+
+
+def _branches(term: Term) -> Sequence[Term]:
+    return term.args[1:] if term.op == "ite" else ()
