@@ -1,0 +1,104 @@
+"""Finds and reads specification files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.options import Options
+from jmlanim.model.source import Diagnostic, InputError, Source
+from jmlanim.parse.java.companions import joined
+from jmlanim.parse.java.declarations import read_file
+from jmlanim.parse.jml.syntax import FileSyntax
+
+MAX_FILE_BYTES = 2_000_000
+SUFFIXES = (".jml", ".java")
+LIBRARY = Path(__file__).parent / "library"
+
+
+@dataclass(eq=False)
+class Unit:
+    """One file, or a `.jml` file together with its `.java`."""
+
+    path: Path
+    syntax: FileSyntax
+    sources: list[Source]
+    library: bool = False
+    classes: dict[str, ClassDecl] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.folder = Path(os.path.abspath(self.path.parent))
+        depth = len(package := self.syntax.package.split("."))
+        in_place = list(self.folder.parts[-depth:]) == package
+        self.root = self.folder.parents[depth - 1] if in_place else self.folder
+
+
+def named_files(paths: Sequence[Path]) -> list[Path]:
+    found: list[Path] = []
+    for path in paths:
+        if os.path.isdir(path):
+            inside = _files_under(path)
+            if not inside:
+                raise InputError("no-specifications", f"there is no .java or .jml file in {path}")
+            found += inside
+        elif not os.path.exists(path):
+            raise InputError("no-such-file", f"there is no file or folder {path}")
+        elif path.suffix.lower() not in SUFFIXES:
+            raise InputError("unknown-format", f"{path} is not a .java or .jml file")
+        else:
+            found.append(path)
+    return found
+
+
+def _files_under(top: Path) -> list[Path]:
+    found = []
+    for folder, inner, names in os.walk(top):
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        visible = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        found += [path for path in visible if path.suffix.lower() in SUFFIXES]
+    return found
+
+
+def read_source(path: Path, encoding: str) -> Source:
+    try:
+        if not path.is_file():
+            raise InputError("unreadable", f"{path} is not a regular file")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError("too-large", f"{path} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+        text = path.read_text(encoding, errors="replace").removeprefix("\ufeff")
+    except (OSError, UnicodeError) as error:
+        raise InputError("unreadable", f"cannot read {path}: {error}") from None
+    if "\0" in text:
+        remedy = "if it was saved as UTF-16, set the option `encoding` to utf-16"
+        raise InputError("unreadable", f"{path} is not {encoding} text", remedy=remedy)
+    return Source(str(path), text)
+
+
+def read_unit(path: Path, options: Options, report: Callable[[Diagnostic], None]) -> Unit:
+    """Reads a file with its companions. Those that a `refine` clause names add their specifications."""
+    pair = [path.with_suffix(suffix) for suffix in SUFFIXES]
+    pending = [each for each in pair if os.path.isfile(each)] or [path]
+    sources: list[Source] = []
+    syntax = FileSyntax()
+    refined: list[Path] = []
+    for current in pending:
+        sources.append(read_source(current, options.encoding))
+        part = read_file(sources[-1], options, report)
+        keep_specs = part.refines is not None or current in refined
+        syntax = joined(syntax, part, keep_specs=keep_specs) if sources[1:] else part
+        if part.refines:
+            refined.append(path.parent / Path(part.refines.text.strip('"')).name)
+            if not os.path.isfile(refined[-1]):
+                message = f"there is no file {refined[-1].name}, so its specifications are not read"
+                report(Diagnostic("warning", "ignored-annotation", message, part.refines.span))
+            elif refined[-1] not in pending:
+                pending.append(refined[-1])
+    return Unit(path, syntax, sources)
+
+
+def library_units(report: Callable[[Diagnostic], None]) -> list[Unit]:
+    sources = {path: read_source(path, "utf-8") for path in sorted(LIBRARY.glob("*.jml"))}
+    return [Unit(path, read_file(source, Options(), report), [], True) for path, source in sources.items()]

@@ -1,0 +1,1 @@
+"""Java files to declarations, with the JML that belongs to each."""

@@ -1,0 +1,97 @@
+"""Joins the files that describe one class: a `.jml` file and its `.java`, or a chain of `refine`s."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jmlanim.parse.jml.keywords import JAVA_MODIFIERS
+from jmlanim.parse.jml.syntax import BodySyntax, ClassSyntax, FileSyntax, MethodSyntax, Node, VariableSyntax
+
+
+def joined(main: FileSyntax, other: FileSyntax, *, keep_specs: bool) -> FileSyntax:
+    """`other` adds its members, bodies and initialisers, and with `keep_specs` its JML as well."""
+    return FileSyntax(
+        main.package or other.package,
+        main.imports + other.imports,
+        main.static_imports + other.static_imports,
+        _classes(main.classes, other.classes if keep_specs else [_plain(each) for each in other.classes]),
+    )
+
+
+def _plain(syntax: ClassSyntax) -> ClassSyntax:
+    def is_java(member: MethodSyntax | VariableSyntax | ClassSyntax) -> bool:
+        return member.modifiers.isdisjoint(("model", "ghost"))
+
+    def variable(each: VariableSyntax) -> VariableSyntax:
+        return replace(each, modifiers=each.modifiers & JAVA_MODIFIERS, groups=[])
+
+    def method(each: MethodSyntax) -> MethodSyntax:
+        parameters = [variable(parameter) for parameter in each.parameters]
+        return replace(each, modifiers=each.modifiers & JAVA_MODIFIERS, parameters=parameters, cases=[])
+
+    def body() -> BodySyntax:
+        fields = [variable(each) for each in syntax.body.fields if is_java(each)]
+        methods = [method(each) for each in syntax.body.methods if is_java(each)]
+        return replace(syntax.body, fields=fields, methods=methods, clauses=[])
+
+    nested = [_plain(each) for each in syntax.nested if is_java(each)]
+    return replace(syntax, modifiers=syntax.modifiers & JAVA_MODIFIERS, read_body=body, nested=nested)
+
+
+def _classes(main: list[ClassSyntax], other: list[ClassSyntax]) -> list[ClassSyntax]:
+    rest = {each.name: each for each in other}
+    both = [_class(each, rest.pop(each.name)) if each.name in rest else each for each in main]
+    return [*both, *rest.values()]
+
+
+def _class(main: ClassSyntax, other: ClassSyntax) -> ClassSyntax:
+    return replace(
+        main,
+        modifiers=main.modifiers | other.modifiers,
+        read_body=lambda: _body(main.body, other.body),
+        superclass=main.superclass or other.superclass,
+        interfaces=main.interfaces or other.interfaces,
+        enum_constants=other.enum_constants or main.enum_constants,
+        nested=_classes(main.nested, other.nested),
+    )
+
+
+def _body(main: BodySyntax, other: BodySyntax) -> BodySyntax:
+    fields = {each.name: each for each in other.fields}
+    methods = {_signature(each): each for each in other.methods}
+    own_fields = [_field(each, fields.pop(each.name, None)) for each in main.fields]
+    own_methods = [_method(each, methods.pop(_signature(each), None)) for each in main.methods]
+    return BodySyntax(
+        [*own_fields, *fields.values()],
+        [*own_methods, *methods.values()],
+        main.clauses + other.clauses,
+        initialiser_blocks=main.initialiser_blocks + other.initialiser_blocks,
+        static_blocks=main.static_blocks + other.static_blocks,
+    )
+
+
+def _field(main: VariableSyntax, other: VariableSyntax | None) -> VariableSyntax:
+    if other is None:
+        return main
+    modifiers, initialiser = main.modifiers | other.modifiers, main.initialiser or other.initialiser
+    return replace(main, modifiers=modifiers, initialiser=initialiser, groups=main.groups + other.groups)
+
+
+def _method(main: MethodSyntax, other: MethodSyntax | None) -> MethodSyntax:
+    if other is None:
+        return main
+    same_names = [each.name for each in main.parameters] == [each.name for each in other.parameters]
+    return replace(
+        main,
+        modifiers=main.modifiers | other.modifiers,
+        parameters=[_field(*pair) for pair in zip(main.parameters, other.parameters, strict=True)],
+        cases=other.cases + main.cases,
+        read_body=main.read_body or (other.read_body if same_names else None),
+    )
+
+
+def _signature(method: MethodSyntax) -> tuple[str, ...]:
+    def simple(type_: Node) -> str:
+        return simple(type_.parts[0]) + "[]" if type_.kind == "array_type" else type_.text.rpartition(".")[2]
+
+    return (method.name, *(simple(parameter.type) for parameter in method.parameters))

@@ -1,0 +1,311 @@
+"""Turns a file's outline into syntax, giving each declaration the annotations before and in it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
+
+from tree_sitter import Node as Tree
+
+from jmlanim.model.options import Options
+from jmlanim.model.source import Diagnostic, InputError, Source, Span
+from jmlanim.parse.java.outline import Outline, first_error
+from jmlanim.parse.jml.comments import Annotation, split_comments
+from jmlanim.parse.jml.keywords import JAVA_MODIFIERS, MODIFIERS
+from jmlanim.parse.jml.members import MemberParser, Specification
+from jmlanim.parse.jml.statements import StatementParser
+from jmlanim.parse.jml.syntax import (
+    BodySyntax,
+    ClassSyntax,
+    ClauseSyntax,
+    FileSyntax,
+    MethodSyntax,
+    Node,
+    VariableSyntax,
+)
+from jmlanim.parse.jml.tokens import tokenize
+from jmlanim.parse.jml.types import TypeParser, annotation_modifier
+
+MAX_CLASS_NESTING = 20
+_CLASSES: dict[str, Any] = {
+    "class_declaration": "class",
+    "interface_declaration": "interface",
+    "annotation_type_declaration": "interface",
+    "enum_declaration": "enum",
+    "record_declaration": "record",
+}
+_METHODS = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
+_FIELDS = ("field_declaration", "constant_declaration")
+_MODEL_CLASS = re.compile(r"\bmodel\s[\w\s]*\b(class|interface)\s")
+_LOCAL_CLASS = re.compile(r"\bclass\s+\w|\bnew\s[^;{}]*\)\s*\{")
+_CONTRACT = re.compile(r"\b(requires|ensures|invariant)\b")
+
+
+def read_file(source: Source, options: Options, report: Callable[[Diagnostic], None]) -> FileSyntax:
+    code, annotations = split_comments(source, options, report)
+    return _FileReader(Outline(source, code), annotations, report).read()
+
+
+def _child(node: Tree, type_: str) -> Tree | None:
+    return next((child for child in node.children if child.type == type_), None)
+
+
+def _members(body: Tree) -> list[Tree]:
+    rest = _child(body, "enum_body_declarations") if body.type == "enum_body" else body
+    return rest.named_children if rest else []
+
+
+class _FileReader:
+    def __init__(
+        self, outline: Outline, annotations: list[Annotation], report: Callable[[Diagnostic], None]
+    ) -> None:
+        self.outline = outline
+        self.source = outline.source
+        self.annotations = annotations
+        self.starts = [annotation.start for annotation in annotations]
+        self.report = report
+        self.file = FileSyntax()
+
+    def read(self) -> FileSyntax:
+        outside, position = BodySyntax(), 0
+        for node in self.outline.root.named_children:
+            if node.type in ("package_declaration", "import_declaration"):
+                self._heading(node)
+            elif node.type in _CLASSES and (name := node.child_by_field_name("name")):
+                parser = self._parser(outside, self._between(position, self.outline.start(name)))
+                parser.discard(waiting := parser.read())
+                self.file.classes.append(self._class(node, name, frozenset(waiting.modifiers), 1))
+                position = self.outline.end(node)
+            elif node.type != "module_declaration":
+                error = self._java_error(node)
+                if not self.file.classes or self._between(position, len(self.source.text)):
+                    raise error
+                self.report(
+                    Diagnostic("warning", "java-syntax", error.diagnostic.message, error.diagnostic.span)
+                )
+                break
+        parser = self._parser(outside, self._between(position, len(self.source.text)))
+        parser.discard(parser.read())
+        self.file.classes += outside.classes
+        strays: list[ClauseSyntax | VariableSyntax | MethodSyntax]
+        strays = [*outside.clauses, *outside.fields, *outside.methods]
+        for stray in strays:
+            message = "this stands outside any class, so it is not read"
+            remedy = "move it inside the class's braces"
+            self.report(Diagnostic("warning", "ignored-annotation", message, stray.span, remedy))
+        return self.file
+
+    def _heading(self, node: Tree) -> None:
+        words = re.sub(r"\s*\.\s*", ".", self.outline.text(node).rstrip("; ")).split()
+        if node.type == "package_declaration":
+            self.file.package = words[-1]
+        else:
+            (self.file.static_imports if "static" in words else self.file.imports).append(words[-1])
+
+    def _java_error(self, node: Tree) -> InputError:
+        fault = first_error(node)
+        message = f"`{fault.type}` is missing here" if fault.is_missing else "this is not a Java declaration"
+        remedy = "check the braces and semicolons up to here"
+        return InputError("java-syntax", message, self.outline.span(fault), remedy)
+
+    def _between(self, start: int, end: int) -> list[Annotation]:
+        return self.annotations[bisect_left(self.starts, start) : bisect_left(self.starts, end)]
+
+    def _parser(self, body: BodySyntax, annotations: list[Annotation]) -> MemberParser:
+        tokens = [
+            token for annotation in annotations for token in tokenize(annotation.text, annotation.start)
+        ]
+        return MemberParser(self.source, tokens, self.file, body, self.report)
+
+    def _modifiers(self, start: int, end: int) -> frozenset[str]:
+        """Java's modifiers, and the annotations that stand for JML's."""
+        words = re.findall(r"@?[\w.]+", self.outline.code[start:end])
+        written = JAVA_MODIFIERS.intersection(words)
+        return written.union(annotation_modifier(word[1:]) for word in words if word[0] == "@")
+
+    def _types(self, node: Tree) -> TypeParser:
+        return TypeParser(self.source, tokenize(self.outline.text(node), self.outline.start(node)))
+
+    def _type(self, node: Tree, declarator: Tree | None = None) -> Node:
+        text, span = self.outline.text(node), self.outline.span(node)
+        type_ = Node("type", span, text) if text.isidentifier() else self._types(node).type()
+        if declarator and (dimensions := declarator.child_by_field_name("dimensions")):
+            for _ in range(self.outline.text(dimensions).count("[")):
+                type_ = Node("array_type", span, "", type_)
+        return type_
+
+    def _types_after_keyword(self, node: Tree | None) -> tuple[Node, ...]:
+        if node is None:
+            return ()
+        parser = self._types(node)
+        parser.advance()
+        return parser.type_list()
+
+    def _type_parameters(self, node: Tree) -> tuple[Node, ...]:
+        parameters = node.child_by_field_name("type_parameters")
+        return self._types(parameters).type_parameters() if parameters else ()
+
+    def _class(self, node: Tree, name: Tree, modifiers: frozenset[str], depth: int) -> ClassSyntax:
+        outline, body = self.outline, node.child_by_field_name("body")
+        if body is None:
+            raise self._java_error(node)
+        if depth > MAX_CLASS_NESTING:
+            message = f"classes are nested more than {MAX_CLASS_NESTING} deep"
+            raise InputError("too-deep", message, outline.span(name))
+        modifiers |= self._modifiers(outline.start(node), outline.start(name))
+        syntax = ClassSyntax(
+            outline.text(name),
+            outline.span(name),
+            _CLASSES[node.type],
+            modifiers,
+            lambda: self._body(node, syntax),
+        )
+        syntax.type_parameters = self._type_parameters(node)
+        syntax.superclass = next(
+            iter(self._types_after_keyword(node.child_by_field_name("superclass"))), None
+        )
+        interfaces = node.child_by_field_name("interfaces") or _child(node, "extends_interfaces")
+        syntax.interfaces = self._types_after_keyword(interfaces)
+        if syntax.kind == "enum":
+            names = (c.child_by_field_name("name") for c in body.named_children if c.type == "enum_constant")
+            syntax.enum_constants = tuple(outline.text(constant) for constant in names if constant)
+        if components := node.child_by_field_name("parameters"):
+            syntax.components = self._parameters(components)
+        previous = None
+        for member in _members(body):
+            if member.type in _CLASSES and (inner := member.child_by_field_name("name")):
+                start = outline.end(previous) if previous else outline.start(body)
+                # The body reads these annotations again, for all but the modifiers.
+                parser = self._parser(BodySyntax(), self._between(start, outline.start(inner)))
+                parser.report = lambda _: None
+                syntax.nested.append(
+                    self._class(member, inner, frozenset(parser.read().modifiers), depth + 1)
+                )
+            previous = member
+        inside = self._between(outline.start(body), outline.end(body))
+        if _MODEL_CLASS.search(" ".join(annotation.text for annotation in inside)):
+            syntax.nested += syntax.body.classes
+        return syntax
+
+    def _body(self, node: Tree, owner: ClassSyntax) -> BodySyntax:
+        outline, body = self.outline, BodySyntax()
+        position = owner.span.end if owner.kind != "record" else outline.start(node.children[-1])
+        fields: list[VariableSyntax] = []
+        for member in [*_members(node.children[-1]), None]:
+            parser = self._parser(body, self._annotations_of(member, position, outline.end(node)))
+            parser.last_fields, fields = fields, []
+            waiting = parser.read() if parser.tokens[1:] else Specification()
+            if member is None:
+                parser.discard(waiting)
+                break
+            position = outline.end(member)
+            try:
+                if member.type in _METHODS:
+                    body.methods.append(self._method(member, waiting, owner))
+                elif member.type in _FIELDS:
+                    fields = self._fields(member, waiting)
+                    body.fields += fields
+                    parser.discard(waiting)
+                elif member.type in ("block", "static_initializer"):
+                    blocks = body.initialiser_blocks if member.type == "block" else body.static_blocks
+                    blocks.append(outline.span(member))
+                elif member.type in _CLASSES:
+                    parser.discard(waiting)
+                if member.has_error and member.type not in _CLASSES:
+                    raise self._java_error(member)
+            except InputError as error:
+                body.clauses.append(_lost(error, outline.span(member)))
+        if node.children[-1].children[-1].is_missing:
+            body.clauses.append(_lost(self._java_error(node.children[-1].children[-1]), owner.span))
+        return body
+
+    def _annotations_of(self, member: Tree | None, start: int, class_end: int) -> list[Annotation]:
+        """Those before a member and in its heading, its parameters aside."""
+        outline = self.outline
+        if member is None:
+            return self._between(start, class_end)
+        if member.type in _FIELDS:
+            declarator = member.child_by_field_name("declarator") or member
+            return self._between(start, outline.start(declarator))
+        found = self._between(start, outline.start(member.child_by_field_name("name") or member))
+        if member.type in _METHODS and (parameters := member.child_by_field_name("parameters")):
+            return found + self._between(outline.end(parameters), outline.start(member.children[-1]))
+        return found
+
+    def _fields(self, node: Tree, waiting: Specification) -> list[VariableSyntax]:
+        outline, fields = self.outline, []
+        declarators = node.children_by_field_name("declarator")
+        type_ = node.child_by_field_name("type")
+        if type_ is None or not declarators:
+            raise self._java_error(node)
+        modifiers = self._modifiers(outline.start(node), outline.start(declarators[0])) | waiting.modifiers
+        for declarator in declarators:
+            name, value = outline.span(declarator.children[0]), declarator.child_by_field_name("value")
+            initialiser = outline.span(value) if value else None
+            fields.append(
+                VariableSyntax(name.text, name, self._type(type_, declarator), modifiers, initialiser)
+            )
+        if trailing := self._between(outline.end(declarators[-1]), outline.end(node)):
+            parser = self._parser(BodySyntax(), trailing)
+            parser.last_fields = fields
+            modifiers |= parser.read().modifiers
+            for field in fields:
+                field.modifiers = modifiers
+        return fields
+
+    def _method(self, node: Tree, waiting: Specification, owner: ClassSyntax) -> MethodSyntax:
+        outline = self.outline
+        name, returns, parameters, body = map(
+            node.child_by_field_name, ("name", "type", "parameters", "body")
+        )
+        if name is None:
+            raise self._java_error(node)
+        method = MethodSyntax(
+            outline.text(name),
+            outline.span(name),
+            self._modifiers(outline.start(node), outline.start(name)) | waiting.modifiers,
+            self._type(returns, node) if returns else None,
+            self._parameters(parameters) if parameters else owner.components,
+            self._type_parameters(node),
+            self._types_after_keyword(_child(node, "throws")),
+            varargs=parameters is not None and "..." in outline.text(parameters),
+            compact=parameters is None,
+            cases=waiting.cases,
+        )
+        if body and (span := outline.span(body)).text.startswith("{"):
+            method.read_body = lambda: StatementParser.over(span).statement()
+            self._check_local_classes(span)
+        return method
+
+    def _check_local_classes(self, body: Span) -> None:
+        contract = next((a for a in self._between(body.start, body.end) if _CONTRACT.search(a.text)), None)
+        if contract and _LOCAL_CLASS.search(self.outline.code, body.start, contract.start):
+            message = "specifications of local and anonymous classes are not read"
+            span = Span(self.source, contract.start, contract.end)
+            self.report(Diagnostic("warning", "ignored-annotation", message, span, "make it a member class"))
+
+    def _parameters(self, node: Tree) -> list[VariableSyntax]:
+        outline, found = self.outline, []
+        position = outline.start(node)
+        for parameter in node.named_children:
+            if parameter.type == "spread_parameter":
+                name: Tree | None = parameter.named_children[-1]
+                element = next(child for child in parameter.named_children if child.type != "modifiers")
+                type_ = Node("array_type", outline.span(element), "", self._type(element))
+            elif parameter.type == "formal_parameter" and (written := parameter.child_by_field_name("type")):
+                name, type_ = parameter.child_by_field_name("name"), self._type(written, parameter)
+            else:
+                continue
+            span = outline.span(name or parameter)
+            words = re.findall(r"\w+", " ".join(a.text for a in self._between(position, span.start)))
+            modifiers = self._modifiers(position, span.start) | MODIFIERS.intersection(words)
+            found.append(VariableSyntax(span.text, span, type_, modifiers))
+            position = outline.end(parameter)
+        return found
+
+
+def _lost(error: InputError, span: Span) -> ClauseSyntax:
+    """Java that cannot be read may hide members and their clauses, so it counts against the class."""
+    return ClauseSyntax("declaration", span, " ".join(span.text.split())[:80], error=error)

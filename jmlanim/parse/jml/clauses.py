@@ -1,0 +1,130 @@
+"""Parses one clause, and finds the next after a broken one.
+
+| Keyword | Parts |
+|---|---|
+| `requires`, `recommends` | predicate, and the exception after `else` if there is one |
+| `signals` | a `variable`, which may lack a name; predicate |
+| `signals_only`, `assignable`, `in`, `old`, `forall` | types; locations; groups; variables |
+| `constraint` | predicate, then each `signature` after `for` |
+| `represents` | field, and a `value` or `such_that` around the expression |
+| `maps` | location, groups |
+| any other | its expression |
+"""
+
+from __future__ import annotations
+
+from difflib import get_close_matches
+
+from jmlanim.model.source import InputError
+from jmlanim.parse.jml.keywords import CASE_KINDS, CLAUSES, MODIFIERS, PROOF_ONLY, SYNONYMS
+from jmlanim.parse.jml.statements import StatementParser
+from jmlanim.parse.jml.syntax import ClauseSyntax, Node
+
+
+class ClauseParser(StatementParser):
+    def clause(self, modifiers: frozenset[str]) -> ClauseSyntax | None:
+        """Nothing for a clause that only matters to proofs."""
+        before, first = self.position, self.advance()
+        keyword = SYNONYMS.get(first.text, first.text)
+        if keyword in PROOF_ONLY or keyword.endswith("_redundantly"):
+            self.skip_clause()
+            return None
+        try:
+            parts = self._parts(keyword)
+            if not (
+                self.accept(";") or self.done or (self.at_keyword() and (self.token.leads or self.at("|}")))
+            ):
+                raise self.expected("`;`")
+        except InputError as error:
+            return self.broken(before, keyword, error, modifiers)
+        return ClauseSyntax(
+            keyword, self.span_from(first.start), self.text_from(before), tuple(parts), modifiers
+        )
+
+    def broken(
+        self, before: int, keyword: str, error: InputError, modifiers: frozenset[str] = frozenset()
+    ) -> ClauseSyntax:
+        """Skips what starts at `before`, and keeps it as a clause with an error."""
+        self.position = before + 1
+        self.skip_clause()
+        span = self.span_from(self.tokens[before].start)
+        return ClauseSyntax(keyword, span, self.text_from(before), (), modifiers, error)
+
+    def unknown_clause(self) -> ClauseSyntax:
+        """It takes the keyword that it most resembles, which decides what it bears on."""
+        token = self.token
+        near = get_close_matches(token.text.lower(), sorted(CLAUSES | MODIFIERS | set(CASE_KINDS)), 1, 0.75)
+        remedy = f"did you mean `{near[0]}`?" if near else ""
+        if token.kind != "word":
+            remedy = "check for a `;` or `)` too many in the clause before"
+        message = f"`{token.text[:30]}` does not start a JML clause"
+        error = InputError("unknown-clause", message, self.span_of(token), remedy)
+        return self.broken(self.position, SYNONYMS.get(near[0], near[0]) if near else token.text[:30], error)
+
+    def skip_clause(self) -> None:
+        while not self.done:
+            follows_end = self.tokens[self.position - 1].text in (";", "}")
+            if self.at_keyword() and (self.token.leads or follows_end or self.at("|}")):
+                return
+            self.advance()
+
+    def _parts(self, keyword: str) -> list[Node]:
+        if self.token.kind == "word" and self.peek().text == ":" and keyword not in ("old", "forall"):
+            self.position += 2  # the clause's name
+        match keyword:
+            case "requires" | "recommends":
+                return [self.expression(), *([self.type()] if self.accept("else") else [])]
+            case "signals":
+                return self._signals()
+            case "signals_only":
+                return [] if self.accept("\\nothing") else list(self.type_list())
+            case "assignable" | "in":
+                return self.expression_list()
+            case "old" | "forall":
+                return self.variables()
+            case "constraint":
+                return [self.expression(), *self._signatures()]
+            case "represents":
+                return self._represents()
+            case "maps":
+                location = self.expression()
+                self.expect("\\into")
+                return [location, *self.expression_list()]
+        return [self.expression()]
+
+    def _signals(self) -> list[Node]:
+        if not self.accept("("):
+            error = self.expected("`(`").diagnostic
+            remedy = "write `signals (SomeException e) condition;`, or use `signals_only`"
+            raise InputError(error.code, error.message, error.span, remedy)
+        type_ = self.type()
+        name = self.advance().text if self.token.kind == "word" else ""
+        variable = self.node("variable", type_.span.start, name, type_, self.absent(), self.absent())
+        self.expect(")")
+        bare = self.at(";") or self.done or (self.token.leads and self.at_keyword())
+        return [variable, Node("name", variable.span, "true") if bare else self.expression()]
+
+    def _signatures(self) -> list[Node]:
+        found: list[Node] = []
+        while self.accept("," if found else "for") and not self.accept("\\everything"):
+            start = self.token.start
+            name = self.advance().text if self.at("\\nothing") else self.dotted_name().rpartition(".")[2]
+            parameters = [self.absent()]
+            if self.accept("("):
+                parameters = []
+                while not self.accept(")"):
+                    parameters.append(self.type())
+                    self.position += self.token.kind == "word"
+                    self.accept(",")
+            found.append(self.node("signature", start, name, *parameters))
+        return found
+
+    def _represents(self) -> list[Node]:
+        field, start = self.postfix(self._primary()), self.token.start
+        if self.accept("\\such_that"):
+            return [field, self.node("such_that", start, "", self.expression())]
+        if self.at("<") and self.peek().text == "-":
+            self.position += 2
+        elif not self.accept("="):
+            raise self.expected("`=` or `\\such_that`")
+        return [field, self.node("value", start, "", *self.expression_list())]

@@ -1,0 +1,346 @@
+"""Parses JML expressions, of which Java's are a part.
+
+| Kind | Text | Parts |
+|---|---|---|
+| `number`, `string`, `char`, `informal`, `name`, `open` | as written | |
+| `unary`, `binary` | the operator | operands |
+| `junction` | `&&`, `||`, `&` or `|` | two or more operands |
+| `chain` | | the comparisons of `a < b <= c` |
+| `conditional` | | condition, then, otherwise |
+| `select` | the field, `*`, `this` or `super` | target |
+| `call` | the method | target, arguments |
+| `index`, `slice` | | target, and index or both ends |
+| `cast`, `instanceof` | a pattern's name | operand, type |
+| `new` | | type, outer instance, arguments |
+| `new_array`, `elements` | | type, `elements`, dimensions; the values in braces |
+| `class`, `any` | | type |
+| `builtin` | the backslash word | arguments |
+| `quantifier` | the backslash word | range, body, variables |
+| `seq_def`, `let` | | variable, low, high, element; body, variables |
+| `switch` | | selector, and `arm`s of `labels` and a value |
+"""
+
+from __future__ import annotations
+
+from jmlanim.model.source import InputError
+from jmlanim.parse.jml.keywords import PRIMITIVES, QUANTIFIERS
+from jmlanim.parse.jml.syntax import Node
+from jmlanim.parse.jml.types import TypeParser
+
+_LEVELS = [
+    "<==> <=!=>", "==> <==", "||", "&&", "|", "^", "&", "== !=", "< <= > >= <: <:= instanceof",
+    "<< >> >>>", "+ -", "* / %",
+]  # fmt: skip
+_LEVEL = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
+_ORDER = ("<", "<=", ">", ">=")
+_LABELS = ("\\lbl", "\\lblpos", "\\lblneg")
+
+
+class ExpressionParser(TypeParser):
+    script = False  # whether `?name` and `any T` are expressions
+
+    def expression(self) -> Node:
+        self.descend()
+        try:
+            condition = self._binary(0)
+            if not self.accept("?"):
+                return condition
+            then = self.expression()
+            self.expect(":")
+            return self.node("conditional", condition.span.start, "", condition, then, self.expression())
+        finally:
+            self.nesting -= 1
+
+    def _operator(self) -> tuple[str, int]:
+        """The operator here, and the number of its tokens."""
+        text, count = self.token.text, 1
+        while text in (">", ">>") and (following := self.peek(count)).start == self.peek(count - 1).end:
+            if following.text not in (">", ">="):
+                break
+            text, count = text + following.text, count + 1
+        return text, count
+
+    def _binary(self, lowest: int) -> Node:
+        start = self.token.start
+        left = self._unary()
+        while True:
+            operator, count = self._operator()
+            level = _LEVEL.get(operator, -1)
+            if level < lowest:
+                return left
+            if operator in ("&&", "||", "&", "|"):
+                operands = [left]
+                while self.accept(operator):
+                    operands.append(self._binary(level + 1))
+                left = self.node("junction", start, operator, *operands)
+            elif operator in ("==>", "<=="):
+                left = self._implications(left, operator)
+            elif operator in _ORDER:
+                left = self._comparisons(left)
+            elif self.accept("instanceof"):
+                tested = self.type()
+                named = self.token.kind == "word" and not self.at_keyword()
+                left = self.node("instanceof", start, self.advance().text if named else "", left, tested)
+            else:
+                self.position += count
+                left = self.node("binary", start, operator, left, self._binary(level + 1))
+
+    def _implications(self, first: Node, operator: str) -> Node:
+        operands = [first]
+        while self.accept(operator):
+            operands.append(self._binary(_LEVEL[operator] + 1))
+        if self.at("==>", "<=="):
+            message = "`==>` and `<==` cannot be mixed without parentheses"
+            raise InputError("syntax", message, self.span_of(self.token))
+        if operator == "<==":
+            for operand in operands[1:]:
+                first = self.node("binary", first.span.start, operator, first, operand)
+            return first
+        result = operands.pop()
+        for operand in reversed(operands):
+            result = self.node("binary", operand.span.start, operator, operand, result)
+        return result
+
+    def _comparisons(self, left: Node) -> Node:
+        links: list[Node] = []
+        while self._operator()[0] in _ORDER:
+            token = self.advance()
+            if links and links[0].text[0] != token.text[0]:
+                message = "a chain of comparisons must run in one direction"
+                raise InputError("syntax", message, self.span_of(token), "join the comparisons with `&&`")
+            right = self._binary(_LEVEL["<"] + 1)
+            links.append(self.node("binary", left.span.start, token.text, left, right))
+            left = right
+        return links[0] if len(links) == 1 else self.node("chain", links[0].span.start, "", *links)
+
+    def _unary(self) -> Node:
+        start = self.token.start
+        cast = self._cast_type() if self.at("(") else None
+        if cast is None and not self.at("!", "-", "+", "~"):
+            return self.postfix(self._primary())
+        self.descend()
+        try:
+            if cast:
+                return self.node("cast", start, "", self._unary(), cast)
+            return self.node("unary", start, self.advance().text, self._unary())
+        finally:
+            self.nesting -= 1
+
+    def _cast_type(self) -> Node | None:
+        before = self.position
+        self.advance()
+        type_ = self.try_type() if self.token.kind != "symbol" or self.at("@") else None
+        if type_ and self.accept(")"):
+            operand = self.token.kind not in ("symbol", "end") or self.at("(", "!", "~")
+            if self.script and self.at("?"):
+                operand = self.peek(2).text != ":" and self.peek().text not in ("(", "-", "!")
+            keyword = self.at("instanceof", "else", "for") or (self.token.leads and self.at_keyword())
+            if type_.text in PRIMITIVES or (operand and not keyword):
+                return type_
+        self.position = before
+        return None
+
+    def postfix(self, target: Node) -> Node:
+        start = target.span.start
+        while True:
+            if self.accept("["):
+                target = self._subscript(target)
+            elif not self.accept("."):
+                return target
+            elif self.at("new"):
+                target = self._creation(start, target)
+            elif self.accept("*"):
+                target = self.node("select", start, "*", target)
+            else:
+                self.type_arguments()
+                name = self.word().text
+                if self.at("("):
+                    target = self.node("call", start, name, target, *self.arguments())
+                else:
+                    target = self.node("select", start, name, target)
+
+    def _subscript(self, target: Node) -> Node:
+        every = self.accept("*")
+        low = self.absent() if every or self.at("..") else self.expression()
+        if every or self.accept("..") or self.accept("..."):
+            high = self.absent() if self.accept("*") or self.at("]") else self.expression()
+            self.expect("]")
+            return self.node("slice", target.span.start, "", target, low, high)
+        self.expect("]")
+        return self.node("index", target.span.start, "", target, low)
+
+    def arguments(self) -> list[Node]:
+        self.expect("(")
+        found = [] if self.at(")") else self.expression_list()
+        self.expect(")")
+        return found
+
+    def expression_list(self) -> list[Node]:
+        found = [self.expression()]
+        while self.accept(","):
+            found.append(self.expression())
+        return found
+
+    def _primary(self) -> Node:
+        token = self.token
+        if token.kind in ("number", "string", "char", "informal"):
+            return self.node(token.kind, token.start, self.advance().text)
+        if token.kind == "backslash":
+            return self._backslash()
+        if token.kind == "word":
+            return self._named()
+        if self.accept("("):
+            inner = self.expression()
+            if inner.kind in ("quantifier", "let"):
+                self.accept(";")
+            self.expect(")")
+            return self.node("parentheses", token.start, "", inner)
+        if self.script and self.accept("?"):
+            named = self.token.kind == "word" and self.token.start == token.end
+            return self.node("open", token.start, self.advance().text if named else "")
+        raise self.expected("an expression")
+
+    def _named(self) -> Node:
+        token, following = self.token, self.peek()
+        if token.text == "new":
+            return self._creation(token.start, self.absent())
+        if token.text == "switch":
+            return self.switch()
+        if (
+            self.script
+            and token.text == "any"
+            and following.kind == "word"
+            and following.text != "instanceof"
+        ):
+            self.advance()
+            return self.node("any", token.start, "", self.type())
+        if token.leads and following.kind in ("word", "backslash") and not self.script and self.at_keyword():
+            raise self.expected("an expression")
+        if following.text in (".", "[") and (literal := self._class_literal()):
+            return literal
+        self.advance()
+        if self.at("("):
+            return self.node("call", token.start, token.text, self.absent(), *self.arguments())
+        return self.node("name", token.start, token.text)
+
+    def _class_literal(self) -> Node | None:
+        ahead = 1
+        while self.peek(ahead).text in (".", "[", "]") or self.peek(ahead - 1).text == ".":
+            if self.peek(ahead).text == "class":
+                type_ = self.type()
+                self.expect(".")
+                self.expect("class")
+                return self.node("class", type_.span.start, "", type_)
+            ahead += 1
+        return None
+
+    def _creation(self, start: int, outer: Node) -> Node:
+        self.expect("new")
+        type_ = self.element_type()
+        if not self.at("["):
+            if self.at("{"):
+                raise InputError("unsupported", "set comprehensions are not supported", self.span_from(start))
+            arguments = self.arguments()
+            if self.at("{"):
+                raise InputError("unsupported", "anonymous classes are not supported", self.span_from(start))
+            return self.node("new", start, "", type_, outer, *arguments)
+        sizes = []
+        while self.peek().text != "]" and self.accept("["):
+            sizes.append(self.expression())
+            self.expect("]")
+            type_ = self.node("array_type", type_.span.start, "", type_)
+        type_ = self.dimensions(type_)
+        return self.node("new_array", start, "", type_, self.absent() if sizes else self._elements(), *sizes)
+
+    def _elements(self) -> Node:
+        start = self.token.start
+        self.expect("{")
+        self.descend()
+        try:
+            values = []
+            while not self.at("}"):
+                values.append(self.initial_value())
+                if not self.accept(","):
+                    break
+        finally:
+            self.nesting -= 1
+        self.expect("}")
+        return self.node("elements", start, "", *values)
+
+    def initial_value(self) -> Node:
+        return self._elements() if self.at("{") else self.expression()
+
+    def variables(self) -> list[Node]:
+        """`int i, j = 0`, and also `int i, long j`."""
+        found: list[Node] = []
+        while not found or self.accept(","):
+            if not found or self.at_declaration():
+                modifiers = self.node("modifiers", self.token.start, " ".join(self.type_modifiers()))
+                shared = self.type()
+            name = self.word("a variable's name")
+            type_ = self.dimensions(shared)
+            value = self.initial_value() if self.accept("=") else self.absent()
+            found.append(Node("variable", self.span_of(name), name.text, type_, modifiers, value))
+        return found
+
+    def _backslash(self) -> Node:
+        word, start = self.token.text, self.advance().start
+        if word in QUANTIFIERS and not self.at("("):
+            return self._quantifier(word, start)
+        if word in ("\\let", "\\seq_def"):
+            variables = self.variables()
+            parts = []
+            for _ in range(1 if word == "\\let" else 3):
+                self.expect(";")
+                parts.append(self.expression())
+            ordered = [*parts, *variables] if word == "\\let" else [variables[0], *parts]
+            return self.node(word[1:], start, "", *ordered)
+        if word in _LABELS:
+            if self.at("("):
+                return self.arguments()[-1]
+            self.word("a label")
+            return self.expression()
+        if word == "\\type":
+            self.expect("(")
+            type_ = self.type()
+            self.expect(")")
+            return self.node("builtin", start, word, type_)
+        if word in ("\\seq", "\\set", "\\map") and not self.at("("):
+            self.position -= 1
+            return self.element_type()
+        return self.node("builtin", start, word, *(self.arguments() if self.at("(") else ()))
+
+    def _quantifier(self, word: str, start: int) -> Node:
+        enclosed = self.position > 1 and self.tokens[self.position - 2].text == "("
+        variables = self.variables()
+        if self.accept(":"):
+            collection = self.expression()
+            variables[-1] = self.node("member", start, "", variables[-1], collection)
+        self.expect(";")
+        range_ = self.absent() if self.at(";") else self.expression()
+        if self.accept(";"):
+            ends = self.done or self.at(")", ";", "}") or (not enclosed and self.at_keyword())
+            if range_.absent or not ends:
+                return self.node("quantifier", start, word, range_, self.expression(), *variables)
+            self.position -= 1
+        return self.node("quantifier", start, word, self.absent(), range_, *variables)
+
+    def switch(self) -> Node:
+        start = self.advance().start
+        selector = self._primary()
+        self.expect("{")
+        arms = []
+        while not self.accept("}"):
+            labels = self.switch_labels()
+            self.expect("->")
+            arms.append(self.node("arm", labels.span.start, "", labels, self.expression()))
+            self.expect(";")
+        return self.node("switch", start, "", selector, *arms)
+
+    def switch_labels(self) -> Node:
+        """No labels stand for `default`."""
+        start = self.token.start
+        if self.accept("default"):
+            return self.node("labels", start)
+        self.expect("case")
+        return self.node("labels", start, "", *self.expression_list())

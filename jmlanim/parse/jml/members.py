@@ -1,0 +1,278 @@
+"""Parses the annotations between two Java declarations: cases, class clauses and model members."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, cast
+
+from jmlanim.model.source import Diagnostic, InputError, Source
+from jmlanim.parse.jml import keywords
+from jmlanim.parse.jml.clauses import ClauseParser
+from jmlanim.parse.jml.statements import StatementParser
+from jmlanim.parse.jml.syntax import (
+    BodySyntax,
+    CaseSyntax,
+    ClassSyntax,
+    ClauseSyntax,
+    FileSyntax,
+    MethodSyntax,
+    VariableSyntax,
+)
+from jmlanim.parse.jml.tokens import Token
+
+MAX_CASE_NESTING = 20
+
+
+class Specification:
+    """The cases and modifiers that wait for the declaration they belong to."""
+
+    def __init__(self) -> None:
+        self.modifiers: set[str] = set()
+        self.cases: list[CaseSyntax] = []
+        self.open_groups: list[list[CaseSyntax]] = [self.cases]
+        self.current: CaseSyntax | None = None
+        self.redundant = False  # after `implies_that` or `for_example`
+
+    def case_at(self, clause: ClauseSyntax | CaseSyntax) -> CaseSyntax:
+        if self.current is None:
+            self.current = CaseSyntax(clause.span)
+            self.open_groups[-1].append(self.current)
+        return self.current
+
+    def add(self, clause: ClauseSyntax) -> None:
+        if not self.redundant:
+            self.case_at(clause).clauses.append(clause)
+
+
+class MemberParser(ClauseParser):
+    """Adds what belongs to the class to `body`, and leaves in `waiting` what belongs to the next member."""
+
+    def __init__(
+        self,
+        source: Source,
+        tokens: list[Token],
+        file: FileSyntax,
+        body: BodySyntax,
+        report: Callable[[Diagnostic], None],
+    ) -> None:
+        super().__init__(source, tokens)
+        self.file = file
+        self.body = body
+        self.report = report
+        self.waiting = Specification()
+        self.fresh_modifiers: list[str] = []  # read since the last clause
+        self.last_fields: list[VariableSyntax] = []
+        self.in_model_class = False
+
+    def read(self) -> Specification:
+        while not self.done and not (self.in_model_class and self.at("}")):
+            self._item()
+        return self._take_waiting()
+
+    def discard(self, waiting: Specification) -> None:
+        """Accounts for cases that no method follows. Unknown text may be meant for the class."""
+        for case in waiting.cases:
+            unknown = [c for c in case.clauses if c.error and c.keyword not in keywords.METHOD_CLAUSES]
+            self.body.clauses += unknown
+            if case.groups or len(unknown) < len(case.clauses):
+                message = "this specification is not followed by a method, so it is not read"
+                remedy = "put it directly before its method; a property of a field is an `invariant`"
+                self.report(Diagnostic("warning", "ignored-annotation", message, case.span, remedy))
+
+    def _take_waiting(self) -> Specification:
+        waiting, self.waiting = self.waiting, Specification()
+        waiting.modifiers |= self._take_modifiers()
+        if len(waiting.open_groups) > 1:
+            span = self.span_of(self.tokens[self.position - 1])
+            error = InputError("syntax", "a `{|` is never closed", span, "add `|}`")
+            waiting.add(ClauseSyntax("{|", span, "{|", error=error))
+        return waiting
+
+    def _take_modifiers(self) -> frozenset[str]:
+        modifiers, self.fresh_modifiers = frozenset(self.fresh_modifiers), []
+        return modifiers
+
+    def _item(self) -> None:
+        text = self.token.text
+        keyword = keywords.SYNONYMS.get(text, text).removesuffix("_redundantly")
+        declares = self.in_model_class or not {"model", "ghost"}.isdisjoint(self.fresh_modifiers)
+        before = self.position
+        try:
+            if text in (";", ",", "\\peer", "\\rep", "\\readonly"):
+                self.advance()
+            elif text in keywords.MODIFIERS:
+                self.fresh_modifiers.append(self.advance().text)
+            elif text == "@":
+                self.fresh_modifiers.append(self.java_annotation())
+            elif text in keywords.FILE_CLAUSES:
+                self._file_clause()
+            elif text in keywords.CASE_KINDS or text in ("also", "{|", "|}", *keywords.REDUNDANT_SECTIONS):
+                self._structure()
+            elif text in keywords.INITIALISERS:
+                self.advance()
+                self._take_waiting()
+            elif text == "model_program":
+                self._model_program()
+            elif keyword in keywords.CLAUSES or keyword in keywords.SYNONYMS:
+                self._clause(keyword)
+            elif declares or (self.fresh_modifiers and self._at_member()):
+                self._declaration(declares)
+            else:
+                self._unknown()
+        except InputError as error:
+            self._take_modifiers()
+            self.waiting.add(self.broken(before, text, error))
+
+    def _at_member(self) -> bool:
+        return self.at("class", "interface") or (
+            self.at_declaration() and self.peek(2).text in ("(", ";", "=")
+        )
+
+    def _unknown(self) -> None:
+        clause = self.unknown_clause()
+        if clause.keyword in keywords.CLASS_CLAUSES:
+            self.body.clauses.append(replace(clause, modifiers=self._take_modifiers()))
+        else:
+            self.waiting.add(clause)
+
+    def _clause(self, keyword: str) -> None:
+        modifiers = self._take_modifiers()
+        clause = self.clause(modifiers)
+        if keyword in keywords.CLASS_CLAUSES:
+            self.body.clauses += [clause] if clause else []
+            return
+        self.waiting.modifiers |= modifiers - keywords.JAVA_MODIFIERS
+        if clause is None:
+            return
+        if keyword not in keywords.GROUP_CLAUSES:
+            self.waiting.add(clause)
+        elif self.last_fields:
+            for field in self.last_fields:
+                field.groups.append(clause)
+        else:
+            error = InputError("misplaced", f"`{keyword}` must directly follow a field", clause.span)
+            self.body.clauses.append(replace(clause, error=error))
+
+    def _structure(self) -> None:
+        waiting, token, modifiers = self.waiting, self.advance(), self._take_modifiers()
+        waiting.modifiers |= modifiers - keywords.JAVA_MODIFIERS - {"code"}
+        case = CaseSyntax(self.span_of(token), inheritable=modifiers.isdisjoint(("code", "private")))
+        if token.text in keywords.REDUNDANT_SECTIONS or token.text.endswith("example"):
+            waiting.redundant = True
+        if waiting.redundant:
+            return
+        if token.text == "also":
+            waiting.current = None
+        elif token.text == "{|":
+            if len(waiting.open_groups) > MAX_CASE_NESTING:
+                raise InputError("too-deep", f"cases are nested more than {MAX_CASE_NESTING} deep", case.span)
+            waiting.open_groups.append([])
+            waiting.case_at(case).groups.append(waiting.open_groups[-1])
+            waiting.current = None
+        elif token.text == "|}":
+            if len(waiting.open_groups) == 1:
+                raise InputError("syntax", "this `|}` closes nothing", case.span)
+            waiting.open_groups.pop()
+            waiting.current = waiting.open_groups[-1][-1]
+        else:
+            if waiting.current is not None:
+                message = f"`also` is missing before `{token.text}`, which is read as a new case"
+                self.report(Diagnostic("warning", "missing-also", message, case.span))
+            case.kind = cast(Any, keywords.CASE_KINDS[token.text])
+            waiting.current = case
+            waiting.open_groups[-1].append(case)
+
+    def _model_program(self) -> None:
+        self._take_modifiers()
+        span = self.span_of(self.advance())
+        self.skip_brackets()
+        error = InputError("unsupported", "model programs are not supported", span)
+        self.waiting.add(
+            ClauseSyntax("model_program", self.span_from(span.start), "model_program", error=error)
+        )
+
+    def _file_clause(self) -> None:
+        self._take_modifiers()
+        if self.advance().text != "import":
+            self.file.refines = self._primary()
+            return
+        imports = self.file.static_imports if self.accept("static") else self.file.imports
+        imports.append(self.dotted_name() + (".*" if self.accept(".") and self.accept("*") else ""))
+
+    def _declaration(self, declared_model: bool) -> None:
+        before, waiting = self.position, self._take_waiting()
+        try:
+            if not declared_model:
+                message = "a declaration inside an annotation must be `model` or `ghost`"
+                remedy = "add the modifier, or close the annotation before it with `@*/`"
+                raise InputError("syntax", message, self.span_of(self.token), remedy)
+            self._member(waiting)
+        except InputError as error:
+            self.body.clauses.append(self.broken(before, "declaration", error))
+
+    def _member(self, waiting: Specification) -> None:
+        modifiers = frozenset(waiting.modifiers | (set() if "ghost" in waiting.modifiers else {"model"}))
+        if self.at("class", "interface"):
+            self.body.classes.append(self._model_class(modifiers))
+            return
+        type_parameters, before = self.type_parameters(), self.position
+        returns = None if self.peek().text == "(" else self.type()
+        while self.token.text in keywords.MODIFIERS and self.peek().kind == "word":
+            modifiers |= {self.advance().text}
+        name = self.word()
+        if self.at("(") or returns is None:
+            method = MethodSyntax(name.text, self.span_of(name), modifiers, returns, [], type_parameters)
+            method.cases = waiting.cases
+            self._method_rest(method)
+            self.body.methods.append(method)
+            return
+        self.position = before
+        if self.in_model_class:
+            modifiers = frozenset(waiting.modifiers)
+        self.last_fields = []
+        for node in self.variables():
+            type_, _, value = node.parts
+            initialiser = None if value.absent else value.span
+            self.last_fields.append(VariableSyntax(node.text, node.span, type_, modifiers, initialiser))
+        self.body.fields += self.last_fields
+        self.waiting = waiting
+        waiting.modifiers = set()
+
+    def _method_rest(self, method: MethodSyntax) -> None:
+        self.expect("(")
+        while not self.accept(")"):
+            if method.parameters:
+                self.expect(",")
+            modifiers, type_ = frozenset(self.type_modifiers()), self.type()
+            if self.accept("..."):
+                method.varargs, type_ = True, self.node("array_type", type_.span.start, "", type_)
+            name = self.word("a parameter's name")
+            parameter = VariableSyntax(name.text, self.span_of(name), self.dimensions(type_), modifiers)
+            method.parameters.append(parameter)
+        method.throws = self.type_list() if self.accept("throws") else ()
+        if self.at("{"):
+            before = self.position
+            self.skip_brackets()
+            tokens = self.tokens[before : self.position]
+            method.read_body = lambda: StatementParser(self.source, tokens).statement()
+
+    def _model_class(self, modifiers: frozenset[str]) -> ClassSyntax:
+        is_class, name, body = self.advance().text == "class", self.word(), BodySyntax()
+        kind: Any = "class" if is_class else "interface"
+        syntax = ClassSyntax(
+            name.text, self.span_of(name), kind, modifiers, lambda: body, nested=body.classes
+        )
+        syntax.type_parameters = self.type_parameters()
+        if is_class and self.accept("extends"):
+            syntax.superclass = self.type()
+        syntax.interfaces = self.type_list() if self.accept("implements") or self.accept("extends") else ()
+        self.expect("{")
+        self.descend()
+        outer = self.body, self.in_model_class
+        self.body, self.in_model_class = body, True
+        self.discard(self.read())
+        self.body, self.in_model_class = outer
+        self.nesting -= 1
+        self.expect("}")
+        return syntax

@@ -1,0 +1,139 @@
+"""Syntax trees: what was written, before any name is looked up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from jmlanim.model.source import InputError, Span
+
+MAX_DEPTH = 100
+
+
+def too_deep(span: Span) -> InputError:
+    message = f"this is nested more than {MAX_DEPTH} levels deep"
+    return InputError("too-deep", message, span, "name its parts with `old` clauses or pure methods")
+
+
+class Node:
+    """An expression, a type or a statement. The parser that makes a `kind` documents its parts."""
+
+    __slots__ = ("depth", "kind", "parts", "span", "text")
+
+    def __init__(self, kind: str, span: Span, text: str = "", *parts: Node) -> None:
+        self.kind = kind
+        self.span = span
+        self.text = text
+        self.parts = parts
+        self.depth: int = 1 + max(part.depth for part in parts) if parts else 1
+        if self.depth > MAX_DEPTH:
+            raise too_deep(span)
+
+    @property
+    def absent(self) -> bool:
+        """Whether this only holds the place of an optional part."""
+        return self.kind == "absent"
+
+    def descendants(self) -> list[Node]:
+        found = [self]
+        for node in found:
+            found.extend(node.parts)
+        return found
+
+    def __repr__(self) -> str:
+        return f"({' '.join([self.text or self.kind, *map(repr, self.parts)])})" if self.parts else self.text
+
+
+@dataclass
+class ClauseSyntax:
+    """`keyword` is the standard spelling. A clause that could not be parsed has an `error`."""
+
+    keyword: str
+    span: Span
+    text: str
+    parts: tuple[Node, ...] = ()
+    modifiers: frozenset[str] = frozenset()
+    error: InputError | None = None
+
+
+@dataclass
+class CaseSyntax:
+    """Each of `groups` holds the alternatives of one `{| … |}`."""
+
+    span: Span
+    kind: Literal["lightweight", "behavior", "normal", "exceptional"] = "lightweight"
+    inheritable: bool = True
+    clauses: list[ClauseSyntax] = field(default_factory=list)
+    groups: list[list[CaseSyntax]] = field(default_factory=list)
+
+
+@dataclass
+class VariableSyntax:
+    """A field or a parameter. `groups` are a field's `in` and `maps` clauses."""
+
+    name: str
+    span: Span
+    type: Node
+    modifiers: frozenset[str]
+    initialiser: Span | None = None
+    groups: list[ClauseSyntax] = field(default_factory=list)
+
+
+@dataclass
+class MethodSyntax:
+    """A constructor has no `returns`. `read_body` may raise `InputError`."""
+
+    name: str
+    span: Span
+    modifiers: frozenset[str]
+    returns: Node | None
+    parameters: list[VariableSyntax]
+    type_parameters: tuple[Node, ...] = ()
+    throws: tuple[Node, ...] = ()
+    varargs: bool = False
+    compact: bool = False
+    implicit: bool = False
+    cases: list[CaseSyntax] = field(default_factory=list)
+    read_body: Callable[[], Node] | None = None
+
+
+@dataclass
+class BodySyntax:
+    fields: list[VariableSyntax] = field(default_factory=list)
+    methods: list[MethodSyntax] = field(default_factory=list)
+    clauses: list[ClauseSyntax] = field(default_factory=list)
+    classes: list[ClassSyntax] = field(default_factory=list)  # model classes only
+    initialiser_blocks: list[Span] = field(default_factory=list)
+    static_blocks: list[Span] = field(default_factory=list)
+
+
+@dataclass
+class ClassSyntax:
+    name: str
+    span: Span
+    kind: Literal["class", "interface", "enum", "record"]
+    modifiers: frozenset[str]
+    read_body: Callable[[], BodySyntax]
+    type_parameters: tuple[Node, ...] = ()
+    superclass: Node | None = None
+    interfaces: tuple[Node, ...] = ()
+    enum_constants: tuple[str, ...] = ()
+    components: list[VariableSyntax] = field(default_factory=list)
+    nested: list[ClassSyntax] = field(default_factory=list)
+
+    @cached_property
+    def body(self) -> BodySyntax:
+        return self.read_body()
+
+
+@dataclass
+class FileSyntax:
+    """Imports are dotted names, which may end in `.*`. `refines` names a companion file."""
+
+    package: str = ""
+    imports: list[str] = field(default_factory=list)
+    static_imports: list[str] = field(default_factory=list)
+    classes: list[ClassSyntax] = field(default_factory=list)
+    refines: Node | None = None

@@ -1,0 +1,147 @@
+"""The lexer, and the cursor that the parsers share."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from jmlanim.model.source import InputError, Source, Span
+from jmlanim.parse.jml.keywords import STARTERS, words
+from jmlanim.parse.jml.syntax import Node
+
+# `>` stands alone so that `List<List<T>>` closes; the expression parser joins `>>` again.
+_TOKEN = re.compile(
+    r"""(?P<skip>(?:[\s\ufeff\u200b]+|//@+|//[^\n]*|/\*.*?\*/|@+(?![A-Za-z])|@+(?=[a-z])(?!org\.))*)
+    (?:(?P<word>(?:[^\W\d]|\$)[\w$]*)
+      |(?P<number>0[xX][\da-fA-F_.]+[pP][+-]?\d+[fFdD]?|0[xXbB][\da-fA-F_]+[lL]?
+          |(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:[eE][+-]?\d+)?[lLfFdD]?)
+      |(?P<backslash>\\[ ]?[A-Za-z_]\w*)
+      |(?P<informal>\(\*(?!\s*\)).*?\*\))
+      |(?P<string>\"\"\".*?\"\"\"|"(?:\\.|[^"\\\n])*")
+      |(?P<char>'(?:\\.|[^'\\\n])+')
+      |(?P<symbol><=!=>|<==>|==>|<==|<:=?|<<=?|\.\.\.?|\{\||\|\}|&&|\|\||\+\+|--|->|::|[-+*/%&|^<>=!]=|.)
+      |\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+_CONTINUES_OPERAND = words(". [ ] ) , ? : = == != < > <= >= && || & | ^ * / % ==> <== <==> <=!=> instanceof")
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+    leads: bool  # first on its line, or in its annotation
+
+
+def tokenize(text: str, offset: int) -> list[Token]:
+    tokens: list[Token] = []
+    for match in _TOKEN.finditer(text):
+        kind = match.lastgroup
+        if kind is None or kind == "skip":
+            break
+        spelling = match[kind].replace(" ", "") if kind == "backslash" else match[kind]
+        leads = not tokens or "\n" in match[1]
+        tokens.append(Token(kind, spelling, offset + match.end(1), offset + match.end(), leads))
+    return tokens
+
+
+class Cursor:
+    def __init__(self, source: Source, tokens: list[Token], end: int = 0) -> None:
+        end = tokens[-1].end if tokens else end
+        self.source = source
+        self.tokens = [*tokens, Token("end", "", end, end, True)]
+        self.position = 0
+        self.nesting = 0
+
+    @property
+    def token(self) -> Token:
+        return self.tokens[self.position]
+
+    @property
+    def done(self) -> bool:
+        return self.position == len(self.tokens) - 1
+
+    def peek(self, ahead: int = 1) -> Token:
+        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+
+    def at(self, *texts: str) -> bool:
+        return self.tokens[self.position].text in texts
+
+    def advance(self) -> Token:
+        token = self.tokens[self.position]
+        self.position += token.kind != "end"
+        return token
+
+    def accept(self, text: str) -> bool:
+        found = self.tokens[self.position].text == text
+        self.position += found
+        return found
+
+    def expect(self, text: str) -> None:
+        if not self.accept(text):
+            raise self.expected(f"`{text}`")
+
+    def word(self, what: str = "a name") -> Token:
+        if self.token.kind != "word":
+            raise self.expected(what)
+        return self.advance()
+
+    def expected(self, what: str) -> InputError:
+        token = self.token
+        if self.position and (self.done or (token.leads and self.at_keyword())):
+            last = self.tokens[self.position - 1]
+            return InputError("syntax", f"expected {what} after `{last.text}`", self.span_of(last))
+        remedy = {
+            "=": "write `==` to compare",
+            ")": "check that the parentheses match",
+            "->": "write `==>` for implication; lambdas are not supported",
+            "::": "method references are not supported",
+        }.get(token.text, "")
+        if token.text == "=" and self.peek().text == ">":
+            remedy = "write `==>` for implication, or `>=` to compare"
+        found = f"`{token.text[:30]}`" if token.text else "nothing"
+        return InputError("syntax", f"expected {what}, but found {found}", self.span_of(token), remedy)
+
+    def at_keyword(self) -> bool:
+        """Whether a clause or declaration starts here, as opposed to a variable that is named like one."""
+        if self.token.text not in STARTERS:
+            return self.at("{|", "|}")
+        following = self.peek()
+        return following.text not in _CONTINUES_OPERAND or (
+            following.text == "<" and self.at("model", "pure")
+        )
+
+    def span_of(self, token: Token) -> Span:
+        return Span(self.source, token.start, token.end)
+
+    def span_from(self, start: int) -> Span:
+        return Span(
+            self.source, start, max(start, self.tokens[self.position - 1].end if self.position else 0)
+        )
+
+    def node(self, kind: str, start: int, text: str = "", *parts: Node) -> Node:
+        """A node from `start` to the last token read."""
+        return Node(kind, self.span_from(start), text, *parts)
+
+    def absent(self) -> Node:
+        return Node("absent", self.span_of(self.token))
+
+    def text_from(self, position: int) -> str:
+        """The tokens read since `position`, on one line."""
+        pieces, end = [], self.tokens[position].start
+        for token in self.tokens[position : self.position]:
+            text = " ".join(token.text.split()) if token.kind == "informal" else token.text
+            pieces.append(text if token.start == end else f" {text}")
+            end = token.end
+        return "".join(pieces)
+
+    def skip_brackets(self) -> None:
+        """Moves past the bracket here, its partner, and all between them."""
+        opening, depth = self.token, 0
+        while not self.done:
+            text = self.advance().text
+            depth += (text in ("(", "[", "{", "{|")) - (text in (")", "]", "}", "|}"))
+            if depth <= 0:
+                return
+        raise InputError("syntax", f"this `{opening.text}` is never closed", self.span_of(opening))

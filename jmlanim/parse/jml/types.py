@@ -1,0 +1,152 @@
+"""Parses types and variable declarations.
+
+| Kind | Text | Parts |
+|---|---|---|
+| `type` | the dotted name, or `?` | type arguments, or a wildcard's upper bound; one `absent` for `<>` |
+| `array_type` | | the element type |
+| `variable` | the name | type, modifiers, initial value |
+| `type_parameter` | the name | its bounds |
+"""
+
+from __future__ import annotations
+
+import re
+
+from jmlanim.model.source import InputError
+from jmlanim.parse.jml.keywords import MODIFIERS, PRIMITIVES
+from jmlanim.parse.jml.syntax import MAX_DEPTH, Node, too_deep
+from jmlanim.parse.jml.tokens import Cursor
+
+_TYPE_MODIFIERS = ("final", "nullable", "non_null", "peer", "rep", "readonly")
+_OWNERSHIP = ("\\peer", "\\rep", "\\readonly")
+_BUILT_IN = ("\\seq", "\\set", "\\map", "\\locset", "\\datagroup", "\\string", "\\array")
+_OTHER_NULLNESS = {"not_null": "non_null", "nonnull": "non_null", "check_for_null": "nullable"}
+
+
+def annotation_modifier(name: str) -> str:
+    """The JML modifier that a Java annotation such as `@SpecPublic` stands for, or an empty string."""
+    word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.rpartition(".")[2]).lower()
+    return _OTHER_NULLNESS.get(word, word if word in MODIFIERS else "")
+
+
+class TypeParser(Cursor):
+    def dotted_name(self) -> str:
+        name = self.word().text
+        while (
+            self.at(".") and self.peek().kind == "word" and self.peek().text not in ("class", "this", "new")
+        ):
+            self.advance()
+            name += "." + self.advance().text
+        return name
+
+    def java_annotation(self) -> str:
+        self.expect("@")
+        name = self.dotted_name()
+        if self.at("("):
+            self.skip_brackets()
+        return annotation_modifier(name)
+
+    def type_modifiers(self) -> list[str]:
+        found = []
+        while True:
+            if self.at("@"):
+                found.append(self.java_annotation())
+            elif self.at(*_OWNERSHIP) or (
+                self.at(*_TYPE_MODIFIERS) and self.peek().kind in ("word", "backslash")
+            ):
+                found.append(self.advance().text)
+            else:
+                return found
+
+    def type(self) -> Node:
+        return self.dimensions(self.element_type())
+
+    def element_type(self) -> Node:
+        self.type_modifiers()
+        start = self.token.start
+        if self.token.text in PRIMITIVES:
+            return self.node("type", start, self.advance().text)
+        if self.token.kind != "word" and not self.at(*_BUILT_IN):
+            raise self.expected("a type")
+        name = self.advance().text if self.at(*_BUILT_IN) else self.dotted_name()
+        arguments = self.type_arguments()
+        while arguments and self.at(".") and self.peek().kind == "word":
+            self.advance()
+            name += "." + self.dotted_name()
+            arguments = self.type_arguments()
+        return self.node("type", start, name, *arguments)
+
+    def dimensions(self, element: Node) -> Node:
+        while True:
+            before = self.position
+            while self.at("@", "nullable", "non_null"):
+                _ = self.java_annotation() if self.at("@") else self.advance()
+            if not (self.at("[") and self.peek().text == "]"):
+                self.position = before
+                return element
+            self.position += 2
+            element = self.node("array_type", element.span.start, "", element)
+
+    def type_arguments(self) -> list[Node]:
+        if not self.accept("<"):
+            return []
+        if self.accept(">"):
+            return [self.absent()]
+        self.descend()
+        try:
+            arguments = [self._type_argument()]
+            while self.accept(","):
+                arguments.append(self._type_argument())
+        finally:
+            self.nesting -= 1
+        self.expect(">")
+        return arguments
+
+    def _type_argument(self) -> Node:
+        self.type_modifiers()
+        start = self.token.start
+        if not self.accept("?"):
+            return self.type()
+        if self.accept("super"):
+            self.type()
+        return self.node("type", start, "?", *([self.type()] if self.accept("extends") else []))
+
+    def type_parameters(self) -> tuple[Node, ...]:
+        found: list[Node] = []
+        while self.accept("," if found else "<"):
+            self.type_modifiers()
+            name = self.word()
+            bounds: list[Node] = []
+            while self.accept("&" if bounds else "extends"):
+                bounds.append(self.type())
+            found.append(self.node("type_parameter", name.start, name.text, *bounds))
+        if found:
+            self.expect(">")
+        return tuple(found)
+
+    def type_list(self) -> tuple[Node, ...]:
+        types = [self.type()]
+        while self.accept(","):
+            types.append(self.type())
+        return tuple(types)
+
+    def try_type(self) -> Node | None:
+        """A type if one stands here; otherwise nothing is read."""
+        before = self.position
+        try:
+            return self.type()
+        except InputError:
+            self.position = before
+            return None
+
+    def at_declaration(self) -> bool:
+        before = self.position
+        found = self.try_type() is not None and self.token.kind == "word" and not self.at("instanceof")
+        self.position = before
+        return found
+
+    def descend(self) -> None:
+        """Counts one level of recursion, which the caller takes back."""
+        if self.nesting >= MAX_DEPTH:
+            raise too_deep(self.span_of(self.token))
+        self.nesting += 1

@@ -1,0 +1,89 @@
+"""The package's front door."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.expressions import Expr, Name, Variable
+from jmlanim.model.options import Options
+from jmlanim.model.program import Program
+from jmlanim.model.source import NOWHERE, InputError, Span
+from jmlanim.model.types import Type
+from jmlanim.parse.files import named_files
+from jmlanim.parse.jml.statements import StatementParser
+from jmlanim.parse.resolve.conversions import assigned
+from jmlanim.parse.resolve.expressions import resolve
+from jmlanim.parse.resolve.members import attach_readers
+from jmlanim.parse.resolve.scope import Scope
+from jmlanim.parse.resolve.universe import Universe
+
+
+class Reader:
+    """Loads files and folders into `program`, and reads further text against them.
+
+    A clause that covers a (file name or path suffix, line) of `ignored` is left out silently.
+    """
+
+    def __init__(
+        self, paths: Sequence[Path], options: Options, ignored: Collection[tuple[str, int]] = ()
+    ) -> None:
+        self._universe = universe = Universe(options, ignored, resolve, attach_readers)
+        with _within_the_stack(NOWHERE):
+            requested = universe.load(named_files(paths))
+            for decl in requested:
+                _read_details(decl)
+        self.program = Program(universe.classes, requested, universe.sources, universe.diagnostics)
+
+    @property
+    def ignored_clauses(self) -> Mapping[tuple[str, int], Span]:
+        """The clause that each entry of `ignored` hit, among those read so far."""
+        return self._universe.ignored_clauses
+
+    def expression(
+        self,
+        span: Span,
+        names: Mapping[str, Variable],
+        *,
+        this: ClassDecl | None = None,
+        expected: Type | None = None,
+        script: bool = False,
+    ) -> Expr:
+        """The text of `span`, converted to `expected`.
+
+        With `script`, it may call impure and void methods, and use `?name` and `any T`.
+        """
+        variables = {name: Name(variable, type=variable.type) for name, variable in names.items()}
+        scope = Scope(self._universe, None, this, static=this is None, variables=variables, script=script)
+        parser = StatementParser.over(span)
+        parser.script = True
+        with _within_the_stack(span):
+            node = parser.finish(parser.initial_value())
+            if expected is None:
+                return scope.outcome(node)
+            return assigned(scope, scope.tentative(node, expected), expected)
+
+    def type(self, span: Span) -> Type:
+        parser = StatementParser.over(span)
+        with _within_the_stack(span):
+            return Scope(self._universe, None, None).type(parser.finish(parser.type()))
+
+
+def _read_details(decl: ClassDecl) -> None:
+    """Reads all that bears on a class, so that every diagnostic is known."""
+    for ancestor in decl.lineage:
+        if ancestor.origin == "source":
+            _ = ancestor.spec
+            for method in (*ancestor.members.constructors, *ancestor.members.methods):
+                _ = method.contract
+
+
+@contextmanager
+def _within_the_stack(span: Span) -> Iterator[None]:
+    """Each limit on nesting is safe alone, but declarations that build on each other add up."""
+    try:
+        yield
+    except RecursionError:
+        raise InputError("too-deep", "declarations or expressions are nested too deeply", span) from None

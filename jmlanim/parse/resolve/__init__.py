@@ -1,0 +1,1 @@
+"""Syntax to model: binds names, chooses overloads, and fills in what JML leaves unsaid."""

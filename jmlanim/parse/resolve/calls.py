@@ -1,0 +1,212 @@
+"""Method calls and creations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import AnyObject, Call, Expr, Intrinsic, New, NewArray
+from jmlanim.model.source import InputError, Span
+from jmlanim.model.types import ArrayType, ClassType, Primitive, SeqType, Type, erased, is_reference
+from jmlanim.parse.jml.syntax import Node
+from jmlanim.parse.resolve import class_names, names, opaque, sequences
+from jmlanim.parse.resolve.conversions import integral, mismatch, typed
+from jmlanim.parse.resolve.definitions import acts_pure
+from jmlanim.parse.resolve.overloads import Candidate, arguments_for, choose, no_overload
+from jmlanim.parse.resolve.scope import Scope
+
+
+def methods_named(decl: ClassDecl, name: str) -> list[Method]:
+    """Declared or inherited, without the overridden; the most specific first."""
+    known = (each for each in reversed(decl.lineage) if each.origin != "opaque")
+    found = [method for each in known for method in each.members.methods if method.name == name]
+    hidden = {parent for method in found for parent in method.overrides}
+    return sorted((method for method in found if method not in hidden), key=lambda method: method.abstract)
+
+
+def _candidates(type_: Type, decl: ClassDecl, name: str) -> list[Candidate]:
+    return [
+        Candidate(
+            each, {} if each.static else names.bindings(type_, each.owner), each.type_parameters, each.returns
+        )
+        for each in methods_named(decl, name)
+    ]
+
+
+def call(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    target, *argument_nodes = node.parts
+    if target.kind == "type":
+        return sequences.factory(scope, node)
+    receiver = _implicit_receiver(scope, node) if target.absent else names.receiver(scope, target)
+    if isinstance(receiver, Expr) and isinstance(receiver.type, SeqType):
+        return sequences.method(scope, receiver, node)
+    type_ = ClassType(receiver) if isinstance(receiver, ClassDecl) else receiver.type
+    if isinstance(receiver, Expr) and isinstance(type_, ArrayType) and node.text == "clone":
+        return Intrinsic("clone", (receiver,), type=type_, span=node.span)
+    arguments = arguments_for(
+        scope, _candidates(type_, _class_of(scope, type_, node), node.text), argument_nodes
+    )
+    return invocation(scope, receiver, node, arguments, hint)
+
+
+def invocation(
+    scope: Scope, receiver: Expr | ClassDecl, node: Node, arguments: Sequence[Expr], hint: Type | None = None
+) -> Expr:
+    """Calls the method that `node` names, at its place."""
+    name, span = node.text, node.span
+    instance = receiver if isinstance(receiver, Expr) else None
+    type_ = ClassType(receiver) if isinstance(receiver, ClassDecl) else receiver.type
+    decl = _class_of(scope, type_, node)
+    candidates = _candidates(type_, decl, name)
+    chosen = choose(scope, candidates, arguments, hint, span)
+    if chosen is None:
+        if owner := opaque.opaque_ancestor(decl):
+            return opaque.call(scope, owner, instance, name, arguments, span)
+        if candidates:
+            raise no_overload(candidates, arguments, span)
+        raise _no_method(decl, type_, name, span)
+    method = chosen.method
+    if instance is None and not method.static:
+        message = f"`{name}` belongs to an object, not to the class `{decl.name}`"
+        raise InputError("static-context", message, span)
+    _check_purity(scope, method, span)
+    through_super = bool(node.parts) and node.parts[0].text == "super"
+    virtual = not (method.static or method.visibility == "private" or through_super)
+    instance = None if method.static else instance
+    return Call(instance, method, chosen.arguments, virtual, chosen.types, type=chosen.returns, span=span)
+
+
+def library_call(scope: Scope, receiver: Expr | ClassDecl, name: str, span: Span, *arguments: Expr) -> Expr:
+    return invocation(scope, receiver, Node("call", span, name), arguments)
+
+
+def _class_of(scope: Scope, type_: Type, node: Node) -> ClassDecl:
+    raw = erased(type_)
+    if isinstance(raw, ClassType):
+        return raw.decl
+    if isinstance(raw, ArrayType) and node.text not in ("length", "size"):
+        return scope.universe.builtin("Object").decl
+    remedy = (
+        "write `.length`" if isinstance(raw, ArrayType) else "write `==`" if node.text == "equals" else ""
+    )
+    raise InputError("unknown-name", f"`{type_}` has no method `{node.text}`", node.span, remedy)
+
+
+def _no_method(decl: ClassDecl, type_: Type, name: str, span: Span) -> InputError:
+    methods = (method.name for each in decl.lineage for method in each.members.methods)
+    remedy = class_names.suggestion(name, methods)
+    if name in names.JML_WORDS:
+        remedy = f"write `\\{name}`"
+    if decl.origin == "library" and isinstance(erased(type_), ClassType):
+        message = f"the bundled description of `{decl.nested_name}` has no method `{name}`"
+        return InputError("unknown-name", message, span, remedy)
+    return InputError("unknown-name", f"`{type_}` has no method `{name}`", span, remedy)
+
+
+def _implicit_receiver(scope: Scope, node: Node) -> Expr | ClassDecl:
+    name, classes = node.text, list(scope.enclosing_classes())
+    imported = list(class_names.importers(scope.universe, scope.unit, name, node.span)) if scope.unit else []
+    owners = [decl for decl in (*classes, *imported) if methods_named(decl, name)]
+    owners = owners or [decl for decl in (*classes, *imported) if opaque.opaque_ancestor(decl)] or classes
+    if not owners:
+        remedy = f"write `\\{name}`" if name in names.JML_WORDS else "name its object or class first"
+        raise InputError("unknown-name", f"there is no method `{name}` here", node.span, remedy)
+    owner, methods = owners[0], methods_named(owners[0], name)
+    if owner not in classes or scope.static or (methods and all(method.static for method in methods)):
+        return owner
+    return names.instance_of(scope, owner, node.span, name)
+
+
+def _check_purity(scope: Scope, method: Method, span: Span) -> None:
+    if acts_pure(scope.universe, method) or scope.script:
+        if not scope.script and not scope.code and method in scope.universe.found_pure:
+            message = f"`{method.name}` has no specification, and is taken to be pure because its body is"
+            scope.report("note", "inferred-pure", message, method.span)
+        return
+    if scope.code or (method.returns is Primitive.VOID and not method.constructor):
+        raise InputError("impure-call", f"`{method.name}` is not pure, so it cannot be called here", span)
+    message = f"`{method.name}` is not declared pure; its contract is used as if it were"
+    scope.report("warning", "impure-call", message, span, f"mark `{method.name}` with `/*@ pure @*/`")
+
+
+def new(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    written, outer_node, *argument_nodes = node.parts
+    outer = None if outer_node.absent else scope.value(outer_node)
+    type_ = _created_type(scope, written, outer)
+    decl, span = type_.decl, node.span
+    if decl.origin == "opaque":
+        given = [scope.tentative(each) for each in argument_nodes]
+        return New(
+            *opaque.member(scope, decl, decl.name, given, Primitive.VOID, span, static=False),
+            type=type_,
+            span=span,
+        )
+    if decl.abstract or decl.kind == "enum" or not decl.members.constructors:
+        what = "an enum" if decl.kind == "enum" else "abstract" if decl.abstract else "without a constructor"
+        remedy = f"write `any {decl.nested_name}` for an arbitrary one" if scope.unit is None else ""
+        raise InputError(
+            "abstract", f"`{decl.nested_name}` is {what}, so `new` cannot create it", span, remedy
+        )
+    diamond = decl.type_parameters if any(part.absent for part in written.parts) else ()
+    known, returns = ({}, ClassType(decl, diamond)) if diamond else (names.bindings(type_, decl), type_)
+    candidates = [
+        Candidate(each, known, (*diamond, *each.type_parameters), returns)
+        for each in decl.members.constructors
+    ]
+    arguments = arguments_for(scope, candidates, argument_nodes)
+    if (chosen := choose(scope, candidates, arguments, hint, span)) is None:
+        raise no_overload(candidates, arguments, span)
+    _check_purity(scope, chosen.method, span)
+    if outer is None and decl.members.outer_field:
+        outer = _enclosing_instance(scope, decl, span)
+    return New(chosen.method, chosen.arguments, outer, type=chosen.returns, span=span)
+
+
+def _created_type(scope: Scope, written: Node, outer: Expr | None) -> ClassType:
+    if outer is None:
+        if isinstance(type_ := scope.type(written), ClassType):
+            return type_
+        raise InputError("type-mismatch", f"`new` cannot create a `{type_}`", written.span)
+    holder = erased(outer.type)
+    decl = (
+        class_names.member_class(scope.universe, holder.decl, written.text)
+        if isinstance(holder, ClassType)
+        else None
+    )
+    if decl is None or decl.members.outer_field is None:
+        raise InputError("unknown-name", f"`{holder}` has no inner class `{written.text}`", written.span)
+    return ClassType(decl, tuple(scope.type(part) for part in written.parts if not part.absent))
+
+
+def _enclosing_instance(scope: Scope, inner: ClassDecl, span: Span) -> Expr:
+    for decl in scope.enclosing_classes():
+        if inner.enclosing and decl.inherits(inner.enclosing):
+            return names.instance_of(scope, decl, span)
+    message = f"`{inner.nested_name}` is an inner class, and needs an enclosing object"
+    raise InputError("static-context", message, span, f"write `outer.new {inner.name}(…)`")
+
+
+def new_array(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    written, values, *sizes = node.parts
+    if not sizes:
+        found = elements(scope, values, scope.type(written))
+        return NewArray(elements=found.elements, type=found.type, span=node.span)
+    dimensions = tuple(integral(scope, scope.tentative(size)) for size in sizes)
+    return NewArray(dimensions, type=scope.type(written), span=node.span)
+
+
+def elements(scope: Scope, node: Node, hint: Type | None) -> NewArray:
+    if not isinstance(hint, ArrayType):
+        raise InputError("type-mismatch", "braces need an array type", node.span, "write `new int[] {…}`")
+    nullable = scope.nullable(hint.element, frozenset())
+    values = tuple(typed(scope, part, hint.element, nullable) for part in node.parts)
+    return NewArray(elements=values, type=hint, span=node.span)
+
+
+def any_object(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    if not scope.script:
+        raise InputError("misplaced", "`any` creates an object, so it needs a step of its own", node.span)
+    result = AnyObject(type=scope.type(node.parts[0]), span=node.span)
+    if not is_reference(result.type):
+        raise mismatch(result, "a class or an array type", f"write `({result.type}) ?name`")
+    return result

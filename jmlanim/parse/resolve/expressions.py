@@ -1,0 +1,81 @@
+"""Sends each kind of expression to the function that resolves it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from jmlanim.model.expressions import Box, Expr, Intrinsic, Open, TypeLiteral
+from jmlanim.model.source import InputError
+from jmlanim.model.types import Primitive, Type, is_reference
+from jmlanim.parse.jml.syntax import Node
+from jmlanim.parse.resolve import builtins, calls, literals, names, operators, quantifiers, sequences
+from jmlanim.parse.resolve.conversions import cast
+from jmlanim.parse.resolve.scope import Scope, Untyped
+
+
+def resolve(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    if node.kind not in _RESOLVERS:
+        raise InputError("syntax", "expected an expression", node.span)
+    return _RESOLVERS[node.kind](scope, node, hint)
+
+
+def _informal(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    scope.report("note", "informal-predicate", "an informal predicate is taken to be true", node.span)
+    return Intrinsic("informal", type=Primitive.BOOLEAN, span=node.span)
+
+
+def _class_literal(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    literal = TypeLiteral(scope.type(node.parts[0]), type=Primitive.TYPE, span=node.span)
+    return Box(literal, type=scope.universe.builtin("Class"), span=node.span)
+
+
+def _open(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    if not scope.script:
+        remedy = f"write `{node.text}` for a value that an earlier step left open" if node.text else ""
+        raise InputError("misplaced", "only a step can leave a value open", node.span, remedy)
+
+    def make(type_: Type, nullable: bool) -> Expr:
+        return Open(node.text, nullable and is_reference(type_), type=type_, span=node.span)
+
+    return Untyped(make, True, type=Primitive.VOID, span=node.span)
+
+
+def _assignment(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    """The value that a compound assignment such as `x += 1` stores."""
+    place, value = (scope.value(part) for part in node.parts)
+    result = operators.operation(scope, node.text, place, value, node.span)
+    return result if result.type == place.type else cast(scope, result, place.type, node.span)
+
+
+_RESOLVERS: dict[str, Callable[[Scope, Node, Type | None], Expr]] = {
+    "number": literals.number,
+    "string": literals.string,
+    "char": literals.character,
+    "informal": _informal,
+    "class": _class_literal,
+    "open": _open,
+    "assign": _assignment,
+    "name": names.name,
+    "select": names.name,
+    "parentheses": operators.parentheses,
+    "unary": operators.unary,
+    "binary": operators.binary,
+    "junction": operators.junction,
+    "chain": operators.chain,
+    "conditional": operators.conditional,
+    "switch": operators.switch,
+    "selects": operators.selects,
+    "cast": operators.cast,
+    "instanceof": operators.instance_of,
+    "index": operators.index,
+    "call": calls.call,
+    "new": calls.new,
+    "new_array": calls.new_array,
+    "elements": calls.elements,
+    "any": calls.any_object,
+    "builtin": builtins.builtin,
+    "quantifier": quantifiers.quantifier,
+    "let": quantifiers.let,
+    "slice": sequences.slice_of,
+    "seq_def": sequences.definition,
+}

@@ -1,0 +1,178 @@
+"""What names mean at one place, and what may be written there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import Expr, Name, Overflow, This, Variable
+from jmlanim.model.source import Diagnostic, InputError, Severity, Span
+from jmlanim.model.types import ArrayType, ClassType, Primitive, SeqType, Type, TypeVariable, is_reference
+from jmlanim.parse.files import Unit
+from jmlanim.parse.jml.syntax import Node
+from jmlanim.parse.resolve import class_names
+from jmlanim.parse.resolve.universe import Universe
+
+_PRIMITIVES = {each.value: each for each in Primitive if each is not Primitive.NULL}
+_MODEL_CLASSES = {"\\set": "set", "\\map": "map", "\\locset": "JMLDataGroup", "\\datagroup": "JMLDataGroup"}
+_MODES = {f"spec_{mode.value}_math": mode for mode in Overflow}
+DATA_GROUP = "org.jmlspecs.lang.JMLDataGroup"
+
+
+@dataclass(frozen=True, eq=False)
+class Untyped(Expr):
+    """An expression that takes the type its place needs: `?x`, or a member of a class without source.
+
+    `make` is given that type, and whether null is allowed. None of these is left in a finished model.
+    """
+
+    make: Callable[[Type, bool], Expr]
+    open: bool = False
+
+
+@dataclass(frozen=True)
+class Scope:
+    universe: Universe
+    unit: Unit | None  # None in a script
+    owner: ClassDecl | None
+    static: bool = True
+    variables: Mapping[str, Expr] = field(default_factory=dict)
+    type_variables: tuple[TypeVariable, ...] = ()
+    modifiers: frozenset[str] = frozenset()  # of the method
+    overflow: Overflow = Overflow.EXACT
+    place: str = "this place"  # for messages
+    result: Type | None = None
+    at_entry: bool = False  # a precondition or a frame
+    two_state: bool = False
+    script: bool = False  # a script's step, which may have effects
+    code: bool = False  # Java code, in which nothing is taken on trust
+
+    @staticmethod
+    def of_class(universe: Universe, decl: ClassDecl, *, static: bool = False) -> Scope:
+        scope = Scope(universe, universe.written[decl].unit, decl, static)
+        return replace(scope, overflow=_MODES.get(scope.innermost(*_MODES), Overflow.EXACT))
+
+    @staticmethod
+    def of_method(universe: Universe, method: Method) -> Scope:
+        scope = replace(
+            Scope.of_class(universe, method.owner, static=method.static).declaring(*method.parameters),
+            type_variables=method.type_parameters,
+            modifiers=universe.method_syntax[method].modifiers,
+        )
+        return replace(scope, overflow=_MODES.get(scope.innermost(*_MODES), Overflow.EXACT))
+
+    def as_code(self) -> Scope:
+        """For a body or an initialiser. Those of the library and of model members are JML."""
+        if (self.unit and self.unit.library) or "model" in self.modifiers:
+            return self
+        return replace(self, overflow=Overflow.WRAP, code=True)
+
+    def declaring(self, *variables: Variable) -> Scope:
+        return self.naming({each.name: Name(each, type=each.type) for each in variables})
+
+    def naming(self, values: Mapping[str, Expr]) -> Scope:
+        return replace(self, variables={**self.variables, **values}) if values else self
+
+    def enclosing_classes(self) -> Iterator[ClassDecl]:
+        decl = self.owner
+        while decl:
+            yield decl
+            decl = decl.enclosing
+
+    def innermost(self, *choices: str) -> str:
+        """Which of these modifiers stands nearest: on the method, its class, or a class around it."""
+        written = self.universe.written
+        classes = (written[decl].syntax.modifiers for decl in self.enclosing_classes() if decl in written)
+        return next((word for level in (self.modifiers, *classes) for word in choices if word in level), "")
+
+    def nullable(self, type_: Type, modifiers: frozenset[str]) -> bool:
+        if not is_reference(type_) or "non_null" in modifiers:
+            return False
+        if "nullable" in modifiers:
+            return True
+        if default := self.innermost("nullable_by_default", "non_null_by_default"):
+            return default == "nullable_by_default"
+        return self.universe.options.nullable_by_default and not (self.unit and self.unit.library)
+
+    def report(self, severity: Severity, code: str, message: str, span: Span, remedy: str = "") -> None:
+        if not (self.unit and self.unit.library):
+            self.universe.report(Diagnostic(severity, code, message, span, remedy))
+
+    def this(self, span: Span) -> This:
+        if self.static or self.owner is None:
+            raise InputError("static-context", "there is no `this` in a static context", span)
+        return This(type=ClassType(self.owner, self.owner.type_parameters), span=span)
+
+    def tentative(self, node: Node, hint: Type | None = None) -> Expr:
+        """The expression, which may still be `Untyped`. `hint` is the type that its place would like."""
+        return self.universe.resolve(self, node, hint)
+
+    def outcome(self, node: Node) -> Expr:
+        """The expression with a type of its own, which may be `void`."""
+        return self.settled(self.universe.resolve(self, node, None))
+
+    def value(self, node: Node) -> Expr:
+        expr = self.settled(self.universe.resolve(self, node, None))
+        if expr.type is Primitive.VOID:
+            raise InputError("type-mismatch", "this call has no result", node.span)
+        return expr
+
+    def settled(self, expr: Expr, type_: Type | None = None) -> Expr:
+        if not isinstance(expr, Untyped):
+            return expr
+        if type_ is None and expr.open:
+            remedy = f"give it one with a cast, as in `(int) {expr.span.text}`"
+            raise InputError("untyped", "nothing here tells this open value's type", expr.span, remedy)
+        return expr.make(type_ or ClassType(self.universe.opaque("", "Unknown", expr.span)), True)
+
+    def type(self, node: Node) -> Type:
+        if node.kind == "array_type":
+            return ArrayType(self.type(node.parts[0]))
+        name = node.text
+        if name in _PRIMITIVES:
+            return _PRIMITIVES[name]
+        arguments = tuple(self.type(part) for part in node.parts if not part.absent)
+        if name in ("?", "\\seq", "\\array"):
+            element = arguments[0] if arguments else self.universe.builtin("Object")
+            return element if name == "?" else SeqType(element)
+        if name == "\\string":
+            return self.universe.builtin("String")
+        if name in _MODEL_CLASSES:
+            return self.universe.builtin(f"org.jmlspecs.lang.{_MODEL_CLASSES[name]}", *arguments)
+        variables = (
+            *self.type_variables,
+            *(v for decl in self.enclosing_classes() for v in decl.type_parameters),
+        )
+        if variable := next((each for each in variables if each.name == name), None):
+            return variable
+        return ClassType(self._class(name, node.span), arguments)
+
+    def exception(self, node: Node) -> ClassDecl:
+        type_ = self.type(node)
+        while isinstance(type_, TypeVariable):
+            type_ = type_.bound
+        if not isinstance(type_, ClassType) or not self.universe.make_exception(type_.decl):
+            raise InputError("type-mismatch", f"`{type_}` is not an exception", node.span)
+        return type_.decl
+
+    def known_class(self, name: str, span: Span) -> ClassDecl | None:
+        for decl in self.enclosing_classes():
+            if found := decl if decl.name == name else class_names.member_class(self.universe, decl, name):
+                return found
+        if self.unit is None:
+            return class_names.class_in_script(self.universe, name, span)
+        return class_names.class_in_file(self.universe, self.unit, name, span)
+
+    def _class(self, dotted: str, span: Span) -> ClassDecl:
+        first, *rest = dotted.split(".")
+        if decl := self.known_class(first, span):
+            return class_names.nested_class(self.universe, decl, rest, span)
+        if rest and not first[0].isupper():
+            return class_names.qualified_class(self.universe, self.unit, dotted, span)
+        if self.unit is None:
+            remedy = class_names.suggestion(first, (each.name for each in self.universe.classes.values()))
+            remedy = remedy or "load the file that declares it"
+            raise InputError("unknown-name", f"there is no class `{first}`", span, remedy)
+        outermost = self.universe.opaque(self.unit.syntax.package, first, span)
+        return class_names.nested_class(self.universe, outermost, rest, span)
