@@ -1,1 +1,82 @@
-"""The command line."""
+"""The command line. Each command is a module with `describe(parser)` and `main(arguments)`."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from jmlanim.cli.common import BAD_INPUT, add_options, tell
+from jmlanim.model.source import InputError
+
+# Only the module of the command that runs is imported, which keeps the start quick.
+COMMANDS = {
+    "animate": "open the animator; this is the default command",
+    "run": "replay animations and check their expectations",
+    "behaviors": "list each method's behaviours, and whether each can occur",
+    "export": "write JUnit tests from an animation",
+}
+
+EPILOG = """examples:
+  jmlanim                         choose a bundled example
+  jmlanim Purse.java              animate a specification
+  jmlanim purse.anim              reopen an animation
+  jmlanim run purse.anim          replay it and check its expect lines
+  jmlanim export purse.anim -o src/test/java --run
+
+exit status: 0 nothing wrong, 1 a finding, 2 bad input, 3 something was left undecided"""
+
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words.insert(0, "animate")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Expressions and terms are walked recursively; the reader limits their depth well below this.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))
+    arguments = _parser(words[0]).parse_args(words)
+    try:
+        status: int = import_module(f"jmlanim.cli.{arguments.command}").main(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        tell([error.diagnostic])
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return INTERRUPTED
+    return status
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"jmlanim {version('jmlanim')}")
+        parser.exit()
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        prog="jmlanim",
+        description="Run a JML specification before any code exists.",
+        epilog=EPILOG,
+        formatter_class=layout,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, formatter_class=layout)
+        if name == chosen:
+            import_module(f"jmlanim.cli.{name}").describe(command)
+            add_options(command)
+    return parser

@@ -1,0 +1,5 @@
+import sys
+
+from jmlanim.cli import main
+
+sys.exit(main())

@@ -1,0 +1,256 @@
+"""One instance of an animation as statements with nothing left open: a counterexample, or a test."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jmlanim.animation.draft import Opened
+from jmlanim.animation.encoding.values import Seq
+from jmlanim.animation.parts import Part, cells_of, element_of, fields_of, length_of
+from jmlanim.animation.settling import literal_of, settle, text_in
+from jmlanim.animation.state import State
+from jmlanim.animation.steps import Step
+from jmlanim.animation.witness import World, objections
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import (
+    AnyObject,
+    Call,
+    Cast,
+    Comparison,
+    Constant,
+    Expr,
+    FieldAccess,
+    Index,
+    Name,
+    New,
+    NewArray,
+    Open,
+    Variable,
+    rewritten,
+    walk,
+)
+from jmlanim.model.printing import spelled_statement
+from jmlanim.model.statements import Assign, Assume, Bind, Invoke, Statement
+from jmlanim.model.types import ArrayType, ClassType, Primitive, erased, is_subtype, type_arguments
+from jmlanim.model.values import Reference, Unevaluable
+from jmlanim.solver import Answer, Model, Term, Unknown, Yes
+
+# Longer arrays and collections are not written out.
+MAX_WRITTEN = 1000
+_COLLECTIONS = (
+    "ArrayList",
+    "LinkedList",
+    "LinkedHashSet",
+    "TreeSet",
+    "LinkedHashMap",
+    "TreeMap",
+    "ArrayDeque",
+)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """An object that only `any` provides stays an `AnyObject`, followed by assumptions on its fields."""
+
+    statements: tuple[Statement, ...]
+    values: dict[str, Expr]  # of the open values, by name
+    model: Model
+
+    @property
+    def lines(self) -> list[str]:
+        return [spelled_statement(each) for each in self.statements]
+
+
+def open_parts(steps: Sequence[Step]) -> list[tuple[Part, Opened]]:
+    """Everything that these steps left open, in order, each under a name."""
+    return [
+        (
+            Part(
+                Name(Variable(getattr(each.node, "name", "any"), each.node.type), type=each.node.type),
+                each.value,
+            ),
+            each,
+        )
+        for step in steps
+        for each in step.opened
+    ]
+
+
+def instance(steps: Sequence[Step], extra: Sequence[Term] = ()) -> Instance | Answer:
+    """The canonical instance in which `extra` holds, confirmed by the interpreter; else why there is none."""
+    state = steps[-1].state
+    settled = settle(state, [(part, each.heap) for part, each in open_parts(steps)], extra, only_new=True)
+    return instance_of(steps, settled.answer.model) if isinstance(settled.answer, Yes) else settled.answer
+
+
+def instance_of(steps: Sequence[Step], model: Model) -> Instance | Unknown:
+    state = steps[-1].state
+    if found := objections(state, model, (taken for step in steps for taken in step.calls)):
+        return Unknown(f"the interpreter rejects the solver's witness ({found[0]}); please report this")
+    writer = _Writer(state, model)
+    try:
+        for step in steps:
+            writer.write(step)
+    except Unevaluable as error:
+        return Unknown(f"the witness cannot be written out: {error}")
+    return Instance(tuple(writer.statements), writer.values, model)
+
+
+class _Writer:
+    def __init__(self, state: State, model: Model) -> None:
+        self.state, self.model = state, model
+        self.statements: list[Statement] = []
+        self.values: dict[str, Expr] = {}
+        self._replaced: dict[Variable, Expr] = {}
+        self._made: dict[int, Expr] = {}
+        self._taken = set(state.names)
+
+    def write(self, step: Step) -> None:
+        if step.statement is None:
+            return
+        chosen: dict[object, Expr] = {}
+        for part, each in open_parts([step]):
+            world = World(self.model, each.heap, self.state.encoder())
+            if (
+                isinstance(each.node, AnyObject)
+                and isinstance(step.statement, Bind)
+                and step.statement.value is each.node
+            ):
+                self.statements.append(step.statement)
+                self._describe(Part(Name(step.statement.variable, type=part.type), part.value), world, each)
+                return
+            value = self._expression(part, world, each, getattr(each.node, "name", ""))
+            if isinstance(each.node, Open):
+                self.values[each.node.name] = value
+                # Later steps must mean this object, not a copy or whatever the path then leads to.
+                if isinstance(value, NewArray) or any(
+                    isinstance(node, Index | FieldAccess) for node in walk(value)
+                ):
+                    value = self._named(each.node.name, value, reuse=True)
+                self._replaced[step.state.names[each.node.name]] = value
+            chosen[getattr(each.node, "name", each.node)] = value
+        self.statements.append(_with(step.statement, lambda node: self._substitute(node, chosen)))
+
+    def _substitute(self, node: Expr, chosen: dict[object, Expr]) -> Expr | None:
+        if isinstance(node, Name):
+            return self._replaced.get(node.variable)
+        return chosen.get(getattr(node, "name", node)) if isinstance(node, Open | AnyObject) else None
+
+    def _expression(self, part: Part, world: World, opened: Opened, name: str = "") -> Expr:
+        assert isinstance(part.value, Term)
+        value = world.decoded(part.value, part.type)
+        if not isinstance(value, Reference):
+            if (literal := literal_of(value, part.type)) is None:
+                raise Unevaluable(f"`{part.type}` has no literals")
+            return literal
+        for each in opened.existing:
+            if world.plain(each.guard) and world.plain(each.reference) == value.identity:
+                path = rewritten(each.path, lambda node: self._substitute(node, {}))
+                return path if is_subtype(path.type, part.type) else Cast(path, type=part.type)
+        if value.identity in self._made:
+            return self._made[value.identity]
+        if value.type == world.universe.string:
+            if (text := text_in(world, part.value)) is None:
+                raise Unevaluable("a string is too long")
+            return Constant(text, type=value.type)
+        if isinstance(value.type, ArrayType):
+            return self._array(Part(Cast(part.path, type=value.type), part.value), world, opened)
+        type_ = part.type if erased(part.type) == value.type or _is_library(value.type) else value.type
+        made = self._collection(Part(Cast(part.path, type=type_), part.value), world, opened, name)
+        if made is None:
+            made = self._named(name or "object", AnyObject(type=type_), reuse=bool(name))
+            self._made[value.identity] = made
+            self._describe(Part(made, part.value), world, opened)
+        return made
+
+    def _items(self, part: Part, world: World, opened: Opened) -> list[Expr]:
+        cells = cells_of(part, world.heap)
+        assert cells is not None
+        if (length := int(world.plain(cells.length))) > MAX_WRITTEN:
+            raise Unevaluable(f"it needs {length} elements")
+        return [
+            self._expression(element_of(part, cells, index, world.heap), world, opened)
+            for index in range(length)
+        ]
+
+    def _array(self, part: Part, world: World, opened: Opened) -> Expr:
+        return NewArray(elements=tuple(self._items(part, world, opened)), type=part.type)
+
+    def _collection(self, part: Part, world: World, opened: Opened, name: str) -> Expr | None:
+        """A JDK collection, filled by its own methods."""
+        program, type_ = self.state.engine.program, part.type
+        if not isinstance(type_, ClassType) or type_.decl.package != "java.util":
+            return None
+        classes = [type_.decl, *(program.classes.get(f"java.util.{each}") for each in _COLLECTIONS)]
+        decl = next(
+            (each for each in classes if each and not each.abstract and each.inherits(type_.decl)), None
+        )
+        columns = [
+            each
+            for each in fields_of(part, world.heap, self.state.encoder(), False)
+            if isinstance(each.value, Seq)
+        ]
+        constructor = decl and next((each for each in decl.members.constructors if not each.parameters), None)
+        adder = decl and _method(decl, "put" if len(columns) == 2 else "add", len(columns))
+        if not (decl and constructor and adder):
+            return None
+        rows = list(zip(*(self._items(each, world, opened) for each in columns), strict=False))
+        created = New(constructor, (), type=ClassType(decl, type_.arguments))
+        made = self._named(name or "items", created, reuse=bool(name))
+        types = type_arguments(created.type)
+        self.statements += (Invoke(Call(made, adder, row, types=types, type=adder.returns)) for row in rows)
+        return made
+
+    def _describe(self, part: Part, world: World, opened: Opened, depth: int = 0) -> None:
+        """Say what an arbitrary object holds."""
+        if cells := cells_of(part, world.heap):
+            length = int(world.plain(cells.length))
+            self._assume(length_of(part, cells), Constant(length, type=Primitive.INT))
+            children = [element_of(part, cells, index, world.heap) for index in range(min(length, 16))]
+        else:
+            children = list(fields_of(part, world.heap, self.state.encoder(), derived=False))
+        for child in children:
+            value = None if isinstance(child.value, Seq) else world.decoded(child.value, child.type)
+            if isinstance(child.value, Term) and not isinstance(value, Reference):
+                self._assume(child, literal_of(value, child.type))
+            elif depth < 2 and not (isinstance(value, Reference) and value.identity <= world.heap.start):
+                self._describe(child, world, opened, depth + 1)
+
+    def _assume(self, part: Part, value: Expr | None) -> None:
+        if value is not None:
+            self.statements.append(Assume(Comparison("==", part.path, value, type=Primitive.BOOLEAN)))
+
+    def _named(self, wish: str, value: Expr, reuse: bool) -> Name:
+        name = wish if reuse else next(n for i in range(1, 10**6) if (n := f"{wish}{i}") not in self._taken)
+        self._taken.add(name)
+        variable = Variable(name, value.type, True)
+        self.statements.append(Invoke(value, variable) if isinstance(value, New) else Bind(variable, value))
+        return Name(variable, type=value.type)
+
+
+def _is_library(type_: object) -> bool:
+    return (
+        isinstance(type_, ClassType) and type_.decl.origin == "library" and bool(type_.decl.type_parameters)
+    )
+
+
+def _method(decl: ClassDecl, name: str, arity: int) -> Method | None:
+    methods = (each for owner in reversed(decl.lineage) for each in owner.members.methods)
+    return next((each for each in methods if each.name == name and len(each.parameters) == arity), None)
+
+
+def _with(statement: Statement, replacement: Callable[[Expr], Expr | None]) -> Statement:
+    def put(expr: Any) -> Any:
+        return rewritten(expr, replacement)
+
+    match statement:
+        case Invoke():
+            return replace(statement, call=put(statement.call))
+        case Bind():
+            return replace(statement, value=put(statement.value))
+        case Assign(place, value):
+            return Assign(put(place), put(value))
+        case Assume(predicate):
+            return Assume(predicate and put(predicate))

@@ -1,0 +1,81 @@
+"""A state under construction: what one statement has done so far, before the solver is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from jmlanim.animation.encoding.demands import Demand, Origin
+from jmlanim.animation.encoding.heap import Heap
+from jmlanim.animation.encoding.invocation import classes_in_play
+from jmlanim.animation.encoding.reach import Reached
+from jmlanim.animation.encoding.values import Symbolic
+from jmlanim.animation.omissions import Subject
+from jmlanim.animation.state import Binding, State, Taken
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.expressions import AnyObject, Expr, Name, Open, Variable
+from jmlanim.model.source import Diagnostic
+from jmlanim.model.types import is_reference
+from jmlanim.solver import Fact, Term
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A value that a statement left open, as it was at that moment."""
+
+    node: Open | AnyObject
+    value: Term
+    heap: Heap
+    existing: tuple[Reached, ...]  # the objects that it, or something inside it, may be
+
+
+class Draft:
+    def __init__(self, before: State) -> None:
+        self.before = before
+        self.state = before
+        self.engine = before.engine
+        self.terms = before.engine.terms
+        self.step = before.depth + 1
+        self.facts: list[Fact] = []
+        self.calls: list[Taken] = []
+        self.opened: list[Opened] = []
+        self.notes: list[Diagnostic] = []
+
+    def add(self, facts: Iterable[Fact]) -> None:
+        new = [fact for fact in facts if fact.term is not self.terms.true]
+        if new:
+            self.facts += new
+            self.state = replace(self.state, store=self.state.store.add(new))
+
+    def demand(self, demands: Iterable[Demand]) -> None:
+        self.add(each.fact(self.terms) for each in demands)
+
+    def build(self, *structure: Term) -> None:
+        self.add(Fact(each, Origin("structure", "a new object", self.step)) for each in structure)
+
+    def move_to(self, heap: Heap) -> None:
+        self.state = replace(self.state, heap=heap)
+
+    def use(self, decl: ClassDecl) -> None:
+        if new := [each for each in classes_in_play(decl) if each not in self.state.classes]:
+            self.state = replace(self.state, classes=(*self.state.classes, *new))
+
+    def rely_on(self, subject: Subject) -> None:
+        if new := [
+            each for each in self.engine.omissions.bearing_on(subject) if each not in self.state.dropped
+        ]:
+            self.state = replace(self.state, dropped=(*self.state.dropped, *new))
+
+    def bind(self, variable: Variable, value: Symbolic, opened: bool = False) -> None:
+        state, binding = self.state, Binding(variable, value, self.step, opened)
+        objects = state.named_objects
+        if variable.name in state.names:
+            replaced = state.names[variable.name]
+            objects = tuple(each for each in objects if not _is_name(each.path, replaced))
+        if is_reference(variable.type) and isinstance(value, Term):
+            objects += (Reached(value, binding.expr, self.terms.true),)
+        self.state = replace(state, names=state.names.with_binding(binding), named_objects=objects)
+
+
+def _is_name(path: Expr, variable: Variable) -> bool:
+    return isinstance(path, Name) and path.variable is variable

@@ -1,0 +1,128 @@
+"""`instantiate`: fixing open values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from jmlanim.animation import memory
+from jmlanim.animation.draft import Draft
+from jmlanim.animation.encoding import typing
+from jmlanim.animation.encoding.demands import Demand, Origin
+from jmlanim.animation.encoding.encoder import Encoder, Scope
+from jmlanim.animation.encoding.slots import LENGTH, element_slot
+from jmlanim.animation.encoding.universe import enum_decl
+from jmlanim.animation.encoding.values import Seq, scalar
+from jmlanim.animation.parts import Part
+from jmlanim.animation.settling import Pin, literal_of, settle
+from jmlanim.animation.state import State
+from jmlanim.animation.steps import Refusal, Step, conclude
+from jmlanim.model.expressions import Box, Constant, Expr, NewArray, Unbox
+from jmlanim.model.printing import spelled
+from jmlanim.model.source import InputError
+from jmlanim.model.types import ArrayType, Primitive, is_floating, is_integral, unboxed
+from jmlanim.model.values import EnumValue
+from jmlanim.solver import Extreme, Fact, Term, Yes
+
+Wish = Expr | Literal["min", "max"]
+
+
+class Undecided(Exception):
+    """The solver could not find the value that was asked for."""
+
+
+def instantiate(state: State, wishes: Sequence[tuple[Expr, Wish]]) -> tuple[Step | Refusal, list[Pin]]:
+    """Fix these values in order or, with no wishes, everything. Returns the values that were chosen."""
+    draft, pins = Draft(state), []
+    for path, wish in wishes or _least(state):
+        pins.append(
+            pin := Pin(path, wish if isinstance(wish, Expr) else _extreme(draft, path, wish == "max"))
+        )
+        encoder, before = draft.state.encoder(), draft.before
+        scope = replace(
+            before.scope_of(path),
+            variables={**before.scope_of(path).variables, **before.scope_of(pin.value).variables},
+        )
+        origin = Origin("choice", f"{spelled(path)} = {spelled(pin.value)}", draft.step, path.span)
+        draft.rely_on(path)
+        draft.demand([Demand(draft.terms.true, encoder.predicate_of(_has, encoder, pin, scope), origin)])
+    return conclude(draft, None), pins
+
+
+def _least(state: State) -> list[tuple[Expr, Wish]]:
+    named = sorted(
+        memory.variables(state), key=lambda pair: pair[0].opened and not _is_object(pair[1]), reverse=True
+    )
+    statics = [each for holder in memory.holders(state) if holder.path is None for each in holder.fields]
+    settled = settle(state, [(part, state.heap) for part in (*(part for _, part in named), *statics)])
+    if not isinstance(settled.answer, Yes):
+        raise Undecided("the solver found no instance in time")
+    return [(each.path, each.value) for each in settled.pins]
+
+
+def _is_object(part: Part) -> bool:
+    return not isinstance(part.type, Primitive)
+
+
+def _extreme(draft: Draft, path: Expr, largest: bool) -> Expr:
+    primitive, decl = unboxed(path.type), enum_decl(path.type)
+    type_ = primitive or path.type
+    if not (decl or is_integral(type_) or is_floating(type_) or type_ is Primitive.BOOLEAN):
+        remedy = "give a value, or take the extreme of a number in it, such as its length"
+        raise InputError("no-extreme", f"`{path.type}` has no least or greatest value", path.span, remedy)
+    part = memory.part_of(draft.state, Unbox(path, type=primitive) if primitive else path)
+    term, terms = scalar(part.value, path.span), draft.terms
+    present = terms.not_(terms.eq(term, terms.integer(0))) if decl else terms.true
+    store = draft.state.store.add([Fact(terms.and_(part.promise or present, present), None)])
+    found = draft.engine.solver.extreme(store, term, largest)
+    word = "greatest" if largest else "least"
+    if not isinstance(found, Extreme):
+        raise Undecided(f"the {word} value of `{spelled(path)}` is not known: {found.reason}")
+    if found.value is None:
+        raise InputError("no-extreme", f"`{spelled(path)}` has no {word} value", path.span)
+    if not found.exact:
+        doubt = f"the solver could not prove that {found.value} is the {word} `{spelled(path)}`"
+        draft.state = replace(draft.state, doubt=doubt)
+    value = (
+        EnumValue(decl, int(found.value) - draft.engine.universe.enum_range(decl)[0]) if decl else found.value
+    )
+    literal = literal_of(bool(value) if type_ is Primitive.BOOLEAN else value, type_)
+    assert literal is not None
+    return Box(literal, type=path.type) if primitive else literal
+
+
+def _has(encoder: Encoder, pin: Pin, scope: Scope) -> Term:
+    """Strings and arrays that are written out are compared by their contents."""
+    return _matches(encoder, scalar(encoder.value(pin.path, scope), pin.path.span), pin.value, scope)
+
+
+def _matches(encoder: Encoder, actual: Term, wanted: Expr, scope: Scope) -> Term:
+    terms, heap = encoder.terms, scope.heap
+    present = (
+        terms.not_(terms.eq(actual, terms.integer(0)))
+        if not isinstance(wanted.type, Primitive)
+        else terms.true
+    )
+    if isinstance(wanted, NewArray) and isinstance(wanted.type, ArrayType) and not wanted.dimensions:
+        slot = element_slot(wanted.type.element)
+        cells = (
+            _matches(encoder, heap.read(slot, actual, terms.integer(i)), each, scope)
+            for i, each in enumerate(wanted.elements)
+        )
+        return terms.and_(
+            present, terms.eq(heap.read(LENGTH, actual), terms.integer(len(wanted.elements))), *cells
+        )
+    value = encoder.term(wanted, scope)
+    if isinstance(wanted, Constant) and isinstance(wanted.value, str):
+        chars = heap.universe.program.string_chars
+        is_string = typing.has_class(heap, actual, [heap.universe.string])
+        return terms.and_(
+            is_string, encoder.identical(heap.field(chars, actual), heap.field(chars, value), heap)
+        )
+    if isinstance(wanted, NewArray) and isinstance(wanted.type, ArrayType):
+        slot = element_slot(wanted.type.element)
+        mine = Seq(heap.read(LENGTH, actual), lambda index: heap.read(slot, actual, index))
+        blank = Seq(encoder.term(wanted.dimensions[0], scope), lambda _: heap.constants.default(slot.type))
+        return terms.and_(present, encoder.identical(mine, blank, heap))
+    return encoder.identical(actual, value, heap)

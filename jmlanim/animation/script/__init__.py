@@ -1,0 +1,1 @@
+"""The script language, and the session that runs it."""

@@ -1,0 +1,35 @@
+"""What running a statement has to say."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jmlanim.animation.explanation import Explanation
+from jmlanim.model.source import Diagnostic
+
+Status = Literal["passed", "undecided", "failed", "error"]
+_GRAVITY: tuple[Status, ...] = ("passed", "undecided", "failed", "error")
+
+
+def worst(*statuses: Status) -> Status:
+    return max(statuses, key=_GRAVITY.index, default="passed")
+
+
+@dataclass
+class Report:
+    status: Status = "passed"
+    output: list[str] = field(default_factory=list)  # results: what `show`, `tree` and `why` print
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    explanation: Explanation | None = None  # of a refusal
+    halts: bool = False  # what follows in a script would run in another state than it was written for
+
+    def add(self, status: Status, diagnostic: Diagnostic) -> None:
+        self.status = worst(self.status, status)
+        self.diagnostics.append(diagnostic)
+
+    def merge(self, other: Report) -> None:
+        self.status = worst(self.status, other.status)
+        self.output += other.output
+        self.diagnostics += other.diagnostics
+        self.explanation, self.halts = other.explanation, other.halts

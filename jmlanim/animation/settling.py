@@ -1,0 +1,191 @@
+"""Choosing one instance: the least values, a level of the heap at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from jmlanim.animation.encoding.constants import text_of
+from jmlanim.animation.encoding.heap import Heap
+from jmlanim.animation.encoding.universe import enum_decl
+from jmlanim.animation.encoding.values import Seq
+from jmlanim.animation.parts import Part, as_dynamic, cells_of, element_of, fields_of, length_of
+from jmlanim.animation.state import State
+from jmlanim.animation.witness import World
+from jmlanim.model.expressions import Box, Constant, EnumConstant, Expr
+from jmlanim.model.types import ClassType, Primitive, Type, erased, is_reference, unboxed
+from jmlanim.model.values import Boxed, EnumValue, Reference, Unevaluable, Value
+from jmlanim.solver import Answer, Model, Term, Yes
+
+# Elements past this index stay as the solver has them, and chains of objects end at this depth.
+MAX_ELEMENTS = 256
+MAX_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Pin:
+    """`path` has `value`."""
+
+    path: Expr
+    value: Expr
+
+
+@dataclass
+class Settled:
+    answer: Answer
+    pins: list[Pin] = field(default_factory=list)
+    constraints: list[Term] = field(default_factory=list)
+
+
+def settle(
+    state: State, parts: Sequence[tuple[Part, Heap]], extra: Sequence[Term] = (), only_new: bool = False
+) -> Settled:
+    """The canonical instance of the state in which `extra` holds, down through these parts.
+
+    With `only_new`, an object is followed only if the heap that comes with its part created it.
+    """
+    solver = state.engine.solver
+    settled = Settled(solver.solve(state.store, *extra), [], list(extra))
+    seen: dict[int, Expr] = {}
+    for _ in range(MAX_ROUNDS):
+        if not parts or not isinstance(settled.answer, Yes):
+            break
+        order = [term for part, heap in parts for term in _preferences(state, part, heap)]
+        answer = solver.canonical(state.store, settled.constraints, order) if order else settled.answer
+        if not isinstance(answer, Yes):
+            break
+        settled.answer = answer
+        level = _Level(state, settled, answer.model, seen, only_new)
+        parts = [(child, heap) for part, heap in parts for child in level.pin(part, heap)]
+    return settled
+
+
+def _preferences(state: State, part: Part, heap: Heap) -> Iterator[Term]:
+    """The terms to keep small for this part."""
+    terms, value = heap.terms, part.value
+    if isinstance(value, Seq):
+        value = value.length
+    elif isinstance(part.path, _Letter):
+        value = terms.sub(value, terms.integer(ord("a")))  # strings that a person can read
+    elif decl := enum_decl(part.type):
+        value = terms.sub(value, terms.integer(heap.universe.enum_range(decl)[0]))
+    elif primitive := unboxed(part.type):
+        yield terms.eq(value, terms.integer(0))
+        value = heap.constants.unbox(value, primitive)
+    if not state.store.simplify(value).is_constant:
+        yield value
+
+
+@dataclass(frozen=True, eq=False)
+class _Letter(Expr):
+    """A character of a string, which is pinned as a whole."""
+
+
+class _Level:
+    def __init__(
+        self, state: State, settled: Settled, model: Model, seen: dict[int, Expr], only_new: bool
+    ) -> None:
+        self.state, self.settled, self.model, self.seen, self.only_new = state, settled, model, seen, only_new
+        self.terms = state.engine.terms
+
+    def pin(self, part: Part, heap: Heap) -> list[Part]:
+        """Fix a part as the model has it, and give the parts that this uncovers."""
+        world, value = World(self.model, heap, self.state.encoder()), part.value
+        if isinstance(value, Seq):
+            return self._elements(part, value, world)
+        if isinstance(part.path, _Text):
+            return self._text(part, world)
+        try:
+            concrete = world.decoded(value, part.type)
+        except Unevaluable:
+            return []
+        is_open = self._fix(value, world.encoded(concrete, part.type))
+        if isinstance(part.path, _Letter):
+            return []
+        if not isinstance(concrete, Reference):
+            if is_open and (literal := literal_of(concrete, part.type)):
+                self.settled.pins.append(Pin(part.path, literal))
+            return []
+        if concrete.type == heap.universe.string:
+            return [Part(_Text(part.path, False, type=part.type), value), *self._measure(value, heap)]
+        if concrete.identity in self.seen:
+            if is_open:
+                self.settled.pins.append(Pin(part.path, self.seen[concrete.identity]))
+            return []
+        self.seen[concrete.identity] = part.path
+        if self.only_new and concrete.identity <= heap.start:
+            return []
+        part = (
+            as_dynamic(part, concrete.type)
+            if len(self.state.knowledge.dynamic_types(heap, value, part.type)) == 1
+            else part
+        )
+        if cells := cells_of(part, heap):
+            return [Part(part.path, cells)]
+        return list(fields_of(part, heap, self.state.encoder(), derived=False))
+
+    def _fix(self, term: Term, constant: Term) -> bool:
+        """Hold a term to the model's value. False if the state already does."""
+        same = self.terms.eq(term, constant)
+        if self.state.store.simplify(same) is self.terms.true:
+            return False
+        self.settled.constraints.append(same)
+        return True
+
+    def _elements(self, part: Part, cells: Seq, world: World) -> list[Part]:
+        length = int(world.plain(cells.length))
+        if self._fix(cells.length, self.terms.integer(length)) and not isinstance(part.path, _Letter):
+            self.settled.pins.append(Pin(length_of(part, cells).path, Constant(length, type=Primitive.INT)))
+        indices = range(min(length, MAX_ELEMENTS))
+        if isinstance(part.path, _Letter):
+            return [Part(part.path, cells.at(self.terms.integer(index))) for index in indices]
+        return [element_of(part, cells, index, world.heap) for index in indices]
+
+    def _measure(self, string: Term, heap: Heap) -> list[Part]:
+        return [Part(_Letter(type=Primitive.CHAR), heap.field(heap.universe.program.string_chars, string))]
+
+    def _text(self, part: Part, world: World) -> list[Part]:
+        """A string's length is chosen in one round and its characters in the next; then it is read."""
+        assert isinstance(part.path, _Text) and isinstance(part.value, Term)
+        if not part.path.ready:
+            return [Part(_Text(part.path.path, True, type=part.type), part.value)]
+        heap = world.heap
+        if (
+            self.state.store.simplify(part.value) not in heap.constants.texts
+            and (text := text_in(world, part.value)) is not None
+        ):
+            self.settled.pins.append(Pin(part.path.path, Constant(text, type=heap.universe.string)))
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class _Text(Expr):
+    """A string whose characters are being chosen."""
+
+    path: Expr
+    ready: bool
+
+
+def text_in(world: World, string: Term) -> str | None:
+    chars = world.heap.universe.program.string_chars
+    try:
+        units = world.decoded(world.heap.field(chars, string), chars.type)
+    except Unevaluable:
+        return None
+    assert isinstance(units, tuple)
+    return text_of([unit for unit in units if isinstance(unit, int)])
+
+
+def literal_of(value: Value, type_: Type) -> Expr | None:
+    """A value that needs no heap, as an expression."""
+    match value:
+        case EnumValue(decl, ordinal):
+            return EnumConstant(decl.enum_constants[ordinal], ordinal, type=ClassType(decl))
+        case Boxed(box, held):
+            inner = literal_of(held, unboxed(box) or box)
+            return inner and Box(inner, type=box)
+        case None:
+            return Constant(None, type=erased(type_) if is_reference(type_) else Primitive.NULL)
+        case bool() | int() | float():
+            return Constant(value, type=type_)
+    return None

@@ -1,0 +1,127 @@
+"""An immutable symbolic state. It stands for all its instances: the solutions of its store."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from jmlanim.animation.encoding.demands import Demand
+from jmlanim.animation.encoding.encoder import Encoder, Scope
+from jmlanim.animation.encoding.heap import Heap
+from jmlanim.animation.encoding.invocation import Exit, Setting
+from jmlanim.animation.encoding.reach import Knowledge, Reach, Reached, static_roots
+from jmlanim.animation.encoding.transition import Transition
+from jmlanim.animation.encoding.values import Predicate, Symbolic
+from jmlanim.animation.engine import Engine
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.contracts import Dropped
+from jmlanim.model.expressions import Expr, Name, Variable, walk
+from jmlanim.solver import Store
+
+
+@dataclass(frozen=True)
+class Binding:
+    variable: Variable
+    value: Symbolic
+    step: int
+    opened: bool = False  # written as `?name`
+
+    @property
+    def expr(self) -> Name:
+        return Name(self.variable, type=self.variable.type)
+
+
+class Names(Mapping[str, Variable]):
+    """A persistent map. States share the older entries, so that a step does not copy them all."""
+
+    def __init__(
+        self, older: Mapping[str, Binding] | None = None, recent: Mapping[str, Binding] | None = None
+    ) -> None:
+        self._older, self._recent = older or {}, recent or {}
+
+    def with_binding(self, binding: Binding) -> Names:
+        recent = {**self._recent, binding.variable.name: binding}
+        return (
+            Names({**self._older, **recent})
+            if len(recent) ** 2 > len(self._older) + 256
+            else Names(self._older, recent)
+        )
+
+    def binding(self, name: str) -> Binding:
+        return self._recent[name] if name in self._recent else self._older[name]
+
+    def bindings(self) -> list[Binding]:
+        return list({**self._older, **self._recent}.values())
+
+    def __getitem__(self, name: str) -> Variable:
+        return self.binding(name).variable
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self._older, **self._recent})
+
+    def __len__(self) -> int:
+        return len({**self._older, **self._recent})
+
+
+@dataclass(frozen=True)
+class Taken:
+    """A call as it was made."""
+
+    transition: Transition
+    exit: Exit
+    outcome: list[Demand]
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    engine: Engine
+    store: Store
+    heap: Heap
+    depth: int = 0
+    names: Names = field(default_factory=Names)
+    named_objects: tuple[Reached, ...] = ()
+    classes: tuple[ClassDecl, ...] = ()  # those in use, whose static state counts
+    last_call: Taken | None = None
+    owed: tuple[Demand, ...] = ()  # the constraints and `initially` clauses of the last step that called
+    dropped: tuple[Dropped, ...] = ()  # clauses that bear on some step so far, and were left out
+    doubt: str = ""  # why it is not certain that the state is what the steps asked for
+
+    @staticmethod
+    def initial(engine: Engine) -> State:
+        return State(engine, Store(engine.terms), Heap.initial(engine.universe))
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.engine.options, self.store.simplify)
+
+    @property
+    def roots(self) -> list[Reached]:
+        return [*self.named_objects, *static_roots(self.heap, self.classes)]
+
+    @cached_property
+    def reach(self) -> Reach:
+        """The objects that exist: those that a name or a static field reaches."""
+        return self.knowledge.reach(self.heap, self.roots)
+
+    @property
+    def setting(self) -> Setting:
+        return Setting(
+            self.heap, self.store, self.engine.options, self.named_objects, self.classes, self.depth + 1
+        )
+
+    def encoder(self) -> Encoder:
+        return Encoder(self.engine.terms, self.knowledge, self.roots)
+
+    def scope_of(self, expr: Expr) -> Scope:
+        """The scope of a script's expression. `\\old` reads the state before the last call."""
+        used = (node.variable for node in walk(expr) if isinstance(node, Name))
+        values = {
+            each: self.names.binding(each.name).value for each in used if self.names.get(each.name) is each
+        }
+        return Scope(
+            self.heap, self.last_call.transition.before if self.last_call else None, variables=values
+        )
+
+    def predicate(self, expr: Expr) -> Predicate:
+        return self.encoder().predicate(expr, self.scope_of(expr))

@@ -1,0 +1,186 @@
+"""A solver's model as concrete states, so that the interpreter can confirm what the solver found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+
+from jmlanim.animation.encoding.callees import PureMethod
+from jmlanim.animation.encoding.encoder import Encoder, Scope
+from jmlanim.animation.encoding.heap import Heap
+from jmlanim.animation.encoding.quantifiers import population
+from jmlanim.animation.encoding.slots import CLASS, LENGTH, derived_slot, element_slot
+from jmlanim.animation.encoding.universe import held_type
+from jmlanim.animation.encoding.values import Seq, Symbolic
+from jmlanim.animation.state import State, Taken
+from jmlanim.model import interpreter
+from jmlanim.model.classes import Field, Method
+from jmlanim.model.expressions import Expr
+from jmlanim.model.types import ArrayType, ClassType, Primitive, Type, erased, is_reference, unboxed
+from jmlanim.model.values import Boxed, EnumValue, Reference, TypeValue, Unevaluable, Value
+from jmlanim.solver import Model, Term, Undetermined
+
+MAX_ITEMS = 10_000
+
+
+class World:
+    """One heap under one model."""
+
+    def __init__(self, model: Model, heap: Heap, encoder: Encoder) -> None:
+        self.model, self.heap, self.encoder = model, heap, encoder
+        self.terms, self.universe = heap.terms, heap.universe
+
+    def plain(self, term: Term) -> bool | int | float | Fraction:
+        try:
+            return self.model.value(term)
+        except Undetermined as error:
+            raise Unevaluable(str(error)) from None
+
+    def decoded(self, value: Symbolic, static: Type) -> Value:
+        if isinstance(value, Seq):
+            if (length := int(self.plain(value.length))) > MAX_ITEMS:
+                raise Unevaluable(f"a sequence of {length} items")
+            return tuple(
+                self.decoded(value.at(self.terms.integer(i)), held_type(static)) for i in range(length)
+            )
+        plain = self.plain(value)
+        if static is Primitive.TYPE:
+            return TypeValue(self.universe.type_of(int(plain)) or self.universe.object)
+        if not is_reference(static):
+            return plain
+        if plain == 0:
+            return None
+        if constant := self.universe.enum_at(int(plain)):
+            return EnumValue(*constant)
+        type_ = self.universe.type_of(int(self.plain(self.heap.read(CLASS, value)))) or erased(static)
+        if primitive := unboxed(type_):
+            held = self.decoded(self.heap.constants.unbox(value, primitive), primitive)
+            assert isinstance(held, bool | int | float | TypeValue)
+            return Boxed(type_, held)
+        return Reference(int(plain), type_)
+
+    def encoded(self, value: Value, static: Type) -> Term:
+        match value:
+            case Reference(identity):
+                return self.terms.integer(identity)
+            case EnumValue(decl, ordinal):
+                return self.terms.integer(self.universe.enum_range(decl)[0] + ordinal)
+            case TypeValue(denoted):
+                return self.terms.integer(self.universe.code(denoted))
+            case Boxed(type_, held):
+                primitive = unboxed(type_) or Primitive.INT
+                return self.heap.constants.box(self.encoded(held, primitive), primitive)
+            case tuple():
+                raise Unevaluable("a sequence as an argument")
+        return self.heap.constants.of(value, static)
+
+    def field(self, target: Value, field: Field) -> Value:
+        owner = [] if field.static else [self.encoded(target, Primitive.NULL)]
+        dynamic = target.type if isinstance(target, Reference) else None
+        decl = dynamic.decl if isinstance(dynamic, ClassType) else field.owner
+        if field.kind == "model" and decl.representation(field):
+            return self.decoded(self.heap.value(derived_slot(field, field.type), *owner), field.type)
+        return self.decoded(self.heap.field(field, owner[0] if owner else None), field.type)
+
+    def length(self, array: Reference) -> int:
+        return int(self.plain(self.heap.read(LENGTH, self.terms.integer(array.identity))))
+
+    def element(self, array: Reference, index: int) -> Value:
+        if not isinstance(array.type, ArrayType):
+            raise Unevaluable("an array that the model leaves untyped")
+        cell = self.heap.read(
+            element_slot(array.type.element), *map(self.terms.integer, (array.identity, index))
+        )
+        return self.decoded(cell, array.type.element)
+
+    def string(self, text: str) -> Reference:
+        return Reference(int(self.plain(self.heap.constants.string(text))), self.universe.string)
+
+    def result(self, method: Method, receiver: Value, arguments: Sequence[Value]) -> Value:
+        callee = PureMethod(method, False)
+        inputs = [] if receiver is None else [self.encoded(receiver, Primitive.NULL)]
+        inputs += (self.encoded(each, p.type) for each, p in zip(arguments, method.parameters, strict=True))
+        return self.decoded(callee.unknown(self.heap, inputs), callee.type)
+
+    def existed(self, reference: Reference) -> bool:
+        return 0 < reference.identity <= self.heap.top
+
+    def objects(self, type_: Type) -> Sequence[Value]:
+        references = population(self.encoder, type_, Scope(self.heap))
+        if references is None:
+            raise Unevaluable(f"not all objects of `{type_}` are known")
+        return [
+            value
+            for value in dict.fromkeys(self.decoded(each, type_) for each in references)
+            if value is not None
+        ]
+
+
+def evaluated(state: State, model: Model, expr: Expr, scope: Scope) -> Value | interpreter.Undefined:
+    """The interpreter's value of an expression in one instance. Raises `Unevaluable` if it has none."""
+    encoder = state.encoder()
+    world = World(model, scope.heap, encoder)
+    concrete = interpreter.Scope(
+        world,
+        World(model, scope.before, encoder) if scope.before else world,
+        None if scope.this is None else world.decoded(scope.this, world.universe.object),
+        {variable: world.decoded(value, variable.type) for variable, value in scope.variables.items()},
+    )
+    try:
+        return interpreter.Interpreter(state.engine.program).evaluate(expr, concrete)
+    except interpreter.Undefined as undefined:
+        return undefined
+    except interpreter.WitnessMismatch as error:
+        raise Unevaluable(str(error)) from None
+
+
+def contradicts(state: State, model: Model, expr: Expr, scope: Scope, holds: bool) -> bool:
+    """Whether the interpreter disagrees that the predicate holds, or that it does not, in this instance."""
+    return _objects(lambda: (evaluated(state, model, expr, scope) is True) != holds)
+
+
+def objections(state: State, model: Model, calls: Iterable[Taken]) -> list[str]:
+    """What the interpreter has against these calls as the model has them happen. Normally nothing."""
+    found: list[str] = []
+    checker = interpreter.Interpreter(state.engine.program)
+
+    def check(taken: Taken) -> bool:
+        transition = taken.transition
+        before, after = (
+            World(model, heap, transition.encoder) for heap in (transition.before, transition.after)
+        )
+        method, anything = transition.method, before.universe.object
+        this = after.decoded(transition.receiver.reference, anything) if transition.receiver else None
+        if isinstance(this, Reference) and isinstance(this.type, ClassType) and len(transition.targets) > 1:
+            method = this.type.decl.implementation(method)
+        arguments = [
+            before.decoded(value, p.type)
+            for value, p in zip(transition.call.arguments, method.parameters, strict=True)
+        ]
+        thrown, result = None, None
+        if taken.exit.thrown:
+            exception = after.decoded(transition.exception, ClassType(taken.exit.thrown))
+            thrown = (
+                exception.type.decl
+                if isinstance(exception, Reference) and isinstance(exception.type, ClassType)
+                else None
+            )
+        elif transition.result is not None:
+            result = after.decoded(transition.result, method.returns)
+        found.extend(
+            f"{each.span}: {each.message}"
+            for each in checker.objections(method, this, arguments, before, after, result, thrown)
+        )
+        return False
+
+    for taken in calls:
+        _objects(lambda: check(taken))  # noqa: B023
+    return found
+
+
+def _objects(check: Callable[[], bool]) -> bool:
+    """What the interpreter cannot evaluate, it has no objection to."""
+    try:
+        return check()
+    except (Unevaluable, interpreter.WitnessMismatch):
+        return False

@@ -1,0 +1,88 @@
+"""The Python API: the script language, with results as values and failures as exceptions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from jmlanim.animation.script.report import Report
+from jmlanim.animation.script.session import Session
+from jmlanim.model.files import read_script, write_atomically
+from jmlanim.model.options import Options
+from jmlanim.model.source import InputError
+
+
+class Error(Exception):
+    """Bad input. Also the base of the two below."""
+
+
+class Failed(Error):
+    """A step was refused, or an `expect` line was not met."""
+
+
+class Undecided(Error):
+    """The answer is not known: the solver gave up, or a clause that bears on it was left out."""
+
+
+class Animation:
+    """An animation of the specifications in `paths`. Options are keywords, as in `max_length=16`."""
+
+    def __init__(self, *paths: str | os.PathLike[str], **options: object) -> None:
+        chosen = Options()
+        try:
+            for name, value in options.items():
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                chosen = chosen.with_option(
+                    name.replace("_", "-"), " ".join(map(str, value)) if several else str(value)
+                )  # type: ignore[call-overload]
+        except InputError as error:
+            raise Error(str(error.diagnostic)) from None
+        self._session = Session(chosen)
+        self.messages: list[str] = []
+        if paths:
+            self._checked([self._session.load([Path(each) for each in paths])])
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], **options: object) -> Animation:
+        """Replay a saved animation."""
+        animation = cls(**options)
+        animation._session.folder = Path(path).parent
+        try:
+            animation._checked(animation._session.replay(read_script(Path(path))))
+        except InputError as error:
+            raise Error(str(error.diagnostic)) from None
+        return animation
+
+    def do(self, statements: str) -> list[str]:
+        """Run script statements, one a line. Returns the lines that they print."""
+        return self._checked([self._session.execute(statements)]).output
+
+    def holds(self, claim: str) -> bool:
+        """Whether `expect CLAIM` is met: `x > 0`, `possible x > 0`, `refused CALL`, `valid` and so on."""
+        try:
+            self._checked([self._session.ask(f"expect {claim}")])
+        except Failed:
+            return False
+        return True
+
+    def show(self, expression: str = "") -> str:
+        """What an expression can be, or the whole state, as `show` prints it."""
+        return "\n".join(self._checked([self._session.ask(f"show {expression}")]).output)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        try:
+            write_atomically(Path(path), self._session.script(Path(path).parent))
+        except InputError as error:
+            raise Error(str(error.diagnostic)) from None
+
+    def _checked(self, reports: Iterable[Report]) -> Report:
+        total = Report()
+        for each in reports:
+            total.merge(each)
+        self.messages = [str(each) for each in total.diagnostics]
+        if total.status != "passed":
+            raise {"failed": Failed, "undecided": Undecided, "error": Error}[total.status](
+                "\n".join(self.messages)
+            )
+        return total

@@ -1,0 +1,100 @@
+"""`jmlanim behaviors`"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from jmlanim.animation.engine import Engine
+from jmlanim.animation.feasibility import Feasibility, feasibility, specified_methods
+from jmlanim.behaviors import graph_of, to_dot, to_mermaid
+from jmlanim.cli.common import FINE, UNDECIDED, add_format, options_of, print_json, tell
+from jmlanim.model.classes import Method
+from jmlanim.model.contracts import Dropped
+from jmlanim.model.source import InputError
+
+MARKS = {"yes": "can occur", "no": "cannot occur", "unknown": "undecided", "unsupported": "unsupported"}
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a specification file or folder")
+    parser.add_argument("--method", metavar="NAME", help="only this method, as NAME or CLASS.NAME")
+    add_format(parser, "dot", "mermaid")
+    parser.epilog = (
+        "example:\n  jmlanim behaviors Purse.java --method withdraw --format dot | dot -Tsvg > withdraw.svg"
+    )
+
+
+def main(arguments: argparse.Namespace) -> int:
+    engine = Engine.load(arguments.paths, options_of(arguments))
+    methods = specified_methods(engine.program)
+    if arguments.method:
+        methods = [
+            each for each in methods if arguments.method in (each.name, f"{each.owner.name}.{each.name}")
+        ]
+        if not methods:
+            raise InputError("unknown-method", f"no method `{arguments.method}` has a contract")
+    omitted = {each: engine.omissions.bearing_on(each) for each in methods}
+    tell(engine.program.diagnostics)
+    status = UNDECIDED if any(omitted.values()) else FINE
+    if arguments.format in ("dot", "mermaid"):
+        print(
+            (to_dot if arguments.format == "dot" else to_mermaid)(
+                [graph_of(each) for each in methods]
+            ).rstrip()
+        )
+        return status
+    entries = []
+    for method in methods:
+        # Each method starts afresh, so that memory does not grow with the project.
+        found = feasibility(Engine(engine.reader, engine.options), method)
+        if any(each.verdict in ("unknown", "unsupported") for each in found):
+            status = UNDECIDED
+        if arguments.format == "text":
+            print(_text(method, found, omitted[method]), flush=True)
+        entries.append(_entry(method, found, omitted[method]))
+    if arguments.format == "json":
+        print_json({"methods": entries})
+    elif not methods:
+        print("no method has a contract")
+    return status
+
+
+def _text(method: Method, found: list[Feasibility], dropped: tuple[Dropped, ...]) -> str:
+    lines = [f"{method!r}  {method.span.source.path}:{method.span.line}"]
+    for each in found:
+        behavior, remark = each.behavior, f" ({each.remark})" if each.remark else ""
+        lines.append(
+            f"  {behavior.number}. {behavior.exit}: {behavior.guard}  [{MARKS[each.verdict]}{remark}]"
+        )
+    lines += [f"  ({merged})"] if (merged := graph_of(method).merged) else []
+    return "\n".join([*lines, *(f"  left out: {each.span}: {each.text}" for each in dropped)])
+
+
+def _entry(method: Method, found: list[Feasibility], dropped: tuple[Dropped, ...]) -> dict[str, object]:
+    return {
+        "file": method.span.source.path,
+        "line": method.span.line,
+        "class": method.owner.name,
+        "name": method.name,
+        "signature": method.signature,
+        "dropped": [
+            {
+                "file": each.span.source.path,
+                "line": each.span.line,
+                "clause": each.text,
+                "reason": each.reason.message,
+            }
+            for each in dropped
+        ],
+        "behaviors": [
+            {
+                "number": each.behavior.number,
+                "exit": each.behavior.exit,
+                "guard": each.behavior.guard,
+                "feasible": each.verdict,
+                "remark": each.remark,
+            }
+            for each in found
+        ],
+    }

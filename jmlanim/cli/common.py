@@ -1,0 +1,49 @@
+"""What all commands share: options, diagnostics and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from jmlanim.model.configuration import configured
+from jmlanim.model.options import OPTIONS, Options
+from jmlanim.model.source import Diagnostic
+
+FINE, FINDING, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
+EXIT_STATUS = {"passed": FINE, "failed": FINDING, "error": BAD_INPUT, "undecided": UNDECIDED}
+
+
+def gravest(*statuses: int) -> int:
+    return min(statuses, key=(BAD_INPUT, FINDING, UNDECIDED, FINE).index, default=FINE)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("options that scripts and jmlanim.toml can set too")
+    for name, option in OPTIONS.items():
+        summary = f"{option.meaning} ({option.takes}; default: {Options().spelled(name) or 'none'})"
+        group.add_argument(f"--{name}", dest=f"option:{name}", metavar="VALUE", help=summary)
+
+
+def add_format(parser: argparse.ArgumentParser, *formats: str) -> None:
+    parser.add_argument("--format", choices=("text", "json", *formats), default="text")
+
+
+def options_of(arguments: argparse.Namespace) -> Options:
+    """The defaults, then the nearest `jmlanim.toml`, then the command line."""
+    options = configured(Path.cwd())
+    for name in OPTIONS:
+        if (text := getattr(arguments, f"option:{name}")) is not None:
+            options = options.with_option(name, text)
+    return options
+
+
+def tell(diagnostics: Iterable[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        print(diagnostic, file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))

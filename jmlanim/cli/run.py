@@ -1,0 +1,59 @@
+"""`jmlanim run`"""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from jmlanim.animation.script.report import Report, Status, worst
+from jmlanim.animation.script.session import Session
+from jmlanim.cli.common import EXIT_STATUS, add_format, options_of, print_json, tell
+from jmlanim.model.files import checked_script, read_script
+from jmlanim.model.options import Options
+from jmlanim.model.source import InputError
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scripts", nargs="+", metavar="SCRIPT", help="an .anim file, or - for standard input")
+    add_format(parser)
+    parser.epilog = "example:\n  jmlanim run specs/*/*.anim"
+
+
+def main(arguments: argparse.Namespace) -> int:
+    options, statuses, entries = options_of(arguments), [], []
+    for path in arguments.scripts:
+        status: Status = "passed"
+        output: list[str] = []
+        for report in replay(path, session_for(path, options)):
+            tell(report.diagnostics)
+            status = worst(status, report.status)
+            output += report.output
+            if arguments.format == "text" and report.output:
+                print("\n".join(report.output), flush=True)
+        statuses.append(status)
+        entries.append({"path": path, "status": status, "output": output})
+        if arguments.format == "text":
+            print(f"{path}: {status}", flush=True)
+    if arguments.format == "json":
+        print_json({"scripts": entries})
+    return EXIT_STATUS[worst(*statuses)]
+
+
+def session_for(path: str, options: Options) -> Session:
+    return Session(options, Path(path).parent)
+
+
+def replay(path: str, session: Session) -> Iterator[Report]:
+    try:
+        if path == "-":
+            text = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace").read()
+            script = checked_script("<stdin>", text)
+        else:
+            script = read_script(Path(path))
+    except InputError as error:
+        yield Report("error", diagnostics=[error.diagnostic], halts=True)
+        return
+    yield from session.replay(script)

@@ -1,0 +1,37 @@
+"""Reading and writing the user's own files."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from jmlanim.model.source import InputError, Source
+
+MAX_SCRIPT_BYTES = 16 * 2**20
+
+
+def read_script(path: Path) -> Source:
+    try:
+        if path.stat().st_size > MAX_SCRIPT_BYTES:
+            raise InputError("too-large", f"{path} is larger than {MAX_SCRIPT_BYTES // 2**20} MB")
+        return checked_script(str(path), path.read_text(encoding="utf-8-sig", errors="replace"))
+    except OSError as error:
+        raise InputError("unreadable", f"cannot read {path}: {error.strerror}") from None
+
+
+def checked_script(name: str, text: str) -> Source:
+    if "\0" in text:
+        raise InputError("not-text", f"{name} is not UTF-8 text", remedy="if it is UTF-16, save it as UTF-8")
+    return Source(name, text)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Whatever happens, the file holds either its old text or the new one."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+        partial.replace(path)
+    except OSError as error:
+        raise InputError("unwritable", f"cannot write {path}: {error.strerror}") from None
+    finally:
+        partial.unlink(missing_ok=True)
