@@ -41,7 +41,8 @@ class Words:
         denials = []
         for case in route.excluded:
             whole = conjuncts(tuple(Claim(self._formulas.of[one], True, one) for one in case.requires))
-            if not all(claim.holds in truths(claim.formula, ranges) for claim in whole):
+            if_applying = _ranges(whole, ranges)
+            if not all(claim.holds in truths(claim.formula, if_applying) for claim in whole):
                 continue
             still_open = [claim for claim in whole if not _follows(claim, ranges)]
             if len(still_open) == 1:
