@@ -1,0 +1,91 @@
+"""Whose fault it is when a postcondition is undefined.
+
+`\\result[i]` out of range is the code's fault if a longer array would have done. It is the
+specification's if the index runs to `\\result.length`, or if another conjunct dictates the length: then
+no code could do better, or else that conjunct fails first. Only the first kind may fail a test.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from jmlanim.junit.definitions import mentions_result
+from jmlanim.model import expressions as ex
+from jmlanim.model.contracts import Clause
+from jmlanim.model.printing import spelled
+from jmlanim.model.types import Primitive
+
+
+def owed_operations(ensures: Sequence[Clause]) -> frozenset[ex.Expr]:
+    """The operations in a case's postcondition that only a wrong result can make undefined."""
+    nodes = [node for clause in ensures for node in ex.walk(clause.expr)]
+    atoms = [atom for clause in ensures for atom in _needed(clause.expr)]
+    dictated = {
+        spelled(_measured(side))
+        for atom in atoms
+        if isinstance(atom, ex.Comparison) and atom.operator == "=="
+        for side in (atom.left, atom.right)
+    }
+    tied = {
+        binder.variable
+        for node in nodes
+        if isinstance(node, ex.Quantifier)
+        for binder in node.binders
+        if any(map(mentions_result, (*binder.lowers, *binder.uppers)))
+    }
+
+    def is_owed(node: ex.Expr) -> bool:
+        operands = [each for each in ex.children(node) if mentions_result(each)]
+        is_tied = any(isinstance(each, ex.Name) and each.variable in tied for each in ex.walk(node))
+        return (
+            len(operands) == 1
+            and not is_tied
+            and not any(spelled(each) in dictated for each in ex.walk(operands[0]) if mentions_result(each))
+            and all(is_owed(each) for each in list(ex.walk(node))[1:] if _can_fail(each))
+        )
+
+    return frozenset(
+        node for atom in atoms for node in _operations(atom) if _can_fail(node) and is_owed(node)
+    )
+
+
+def _needed(condition: ex.Expr) -> Iterator[ex.Expr]:
+    """The parts that have to be true once they are evaluated. An alternative may fail harmlessly."""
+    match condition:
+        case ex.Logic("&&" | "&", left, right) | ex.Conditional(_, left, right):
+            yield from _needed(left)
+            yield from _needed(right)
+        case ex.Logic("==>", _, body) | ex.Quantifier("forall", body=body) | ex.Let(body=body):
+            yield from _needed(body)
+        case ex.Logic() | ex.Quantifier():
+            pass
+        case _:
+            yield condition
+
+
+def _operations(expr: ex.Expr) -> Iterator[ex.Expr]:
+    yield expr
+    for child in ex.children(expr):
+        if not (
+            child.type is Primitive.BOOLEAN and isinstance(child, ex.Logic | ex.Comparison | ex.Quantifier)
+        ):
+            yield from _operations(child)
+
+
+def _can_fail(node: ex.Expr) -> bool:
+    match node:
+        case ex.FieldAccess(target) | ex.Length(target):
+            return target is not None and mentions_result(target)
+        case ex.Arithmetic(operator, _, right):
+            return operator in ("/", "%") and not isinstance(right, ex.Constant)
+    return isinstance(node, ex.Index | ex.Call | ex.Unbox)
+
+
+def _measured(side: ex.Expr) -> ex.Expr:
+    """What has this length, or else the expression itself."""
+    match side:
+        case ex.Length(target):
+            return target
+        case ex.Call(ex.Expr() as target, method, ()) if method.name in ("size", "length"):
+            return target
+    return side

@@ -1,0 +1,104 @@
+"""Clauses as labelled lists of conjuncts, and the record of those that have no oracle."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PureWindowsPath
+
+from jmlanim.junit.code import Code, Uncheckable, applied, infix, negated, quoted
+from jmlanim.junit.expressions import Translator
+from jmlanim.junit.scope import Scope
+from jmlanim.model import expressions as ex
+from jmlanim.model.contracts import Clause, Dropped
+from jmlanim.model.source import NOWHERE, Span
+from jmlanim.model.types import Primitive
+
+_LONGEST_LABEL = 600
+_LINE_WIDTH = 104
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """A clause, or part of one, that the tests do not assert."""
+
+    clause: str
+    span: Span
+    reason: str
+
+
+class Clauses:
+    def __init__(self, translator: Translator) -> None:
+        self.translator = translator
+        self.labels: dict[str, tuple[str, Span]] = {}
+        self.unchecked: dict[tuple[str, Span], Unchecked] = {}
+
+    def label(self, text: str, span: Span) -> str:
+        """A Java string that names the clause. It has the file's name, but not its folder."""
+        place = "" if span is NOWHERE else f"{PureWindowsPath(span.source.path).name}:{span.line}: "
+        label = place + (text if len(text) <= _LONGEST_LABEL else f"{text[:_LONGEST_LABEL]}...")
+        self.labels[label] = (text, span)
+        return quoted(label)
+
+    def give_up(self, text: str, span: Span, reason: str) -> Code:
+        self.unchecked.setdefault((text, span), Unchecked(text, span, reason))
+        return applied("unknown", "boolean", quoted(reason))
+
+    def dropped(self, clause: Dropped) -> Code:
+        return self.give_up(clause.text, clause.span, f"it was not understood: {clause.reason.message}")
+
+    def statement(
+        self,
+        function: str,
+        clause: Clause,
+        scope: Scope,
+        only_if: Code | None = None,
+        circular: Callable[[ex.Expr], bool] = lambda conjunct: False,
+    ) -> list[str]:
+        """`function(label, conjuncts...)`."""
+        parts = []
+        for conjunct in ex.conjuncts(clause.expr):
+            if circular(conjunct):
+                reason = "the method itself is the only source of the value that it is compared with"
+                parts.append(self.give_up(clause.text, clause.span, reason))
+            else:
+                parts += self._parts(conjunct, clause, scope)
+        if only_if:
+            parts = [infix(negated(only_if), "||", part) for part in parts]
+        return self.listing(function, self.label(clause.text, clause.span), parts)
+
+    def listing(self, function: str, label: str, parts: Sequence[Code]) -> list[str]:
+        arguments = [label, *(f"() -> {part.text}" for part in parts)]
+        if len(line := f"{function}({', '.join(arguments)});") <= _LINE_WIDTH:
+            return [line]
+        return [
+            f"{function}({label},",
+            *(f"    {each}," for each in arguments[1:-1]),
+            f"    {arguments[-1]});",
+        ]
+
+    def _parts(self, conjunct: ex.Expr, clause: Clause, scope: Scope) -> list[Code]:
+        try:
+            return [self.translator.code(conjunct, scope)]
+        except Uncheckable as problem:
+            if len(pieces := list(_distributed(conjunct))) > 1:
+                return [part for piece in pieces for part in self._parts(piece, clause, scope)]
+            return [self.give_up(clause.text, clause.span, str(problem))]
+
+
+def _distributed(expr: ex.Expr) -> Iterator[ex.Expr]:
+    """The conjuncts under an implication, a `\\forall` or a `\\let`, each in a copy of it."""
+    match expr:
+        case ex.Logic("&&" | "&", left, right):
+            yield from _distributed(left)
+            yield from _distributed(right)
+        case ex.Logic("==>", _, right):
+            yield from (replace(expr, right=each) for each in _distributed(right))
+        case ex.Quantifier("forall", body=body) | ex.Let(body=body):
+            yield from (replace(expr, body=each) for each in _distributed(body))
+        case ex.Conditional(test, then, otherwise):
+            yield from _distributed(ex.Logic("==>", test, then, type=Primitive.BOOLEAN))
+            unless = ex.Unary("!", test, type=Primitive.BOOLEAN)
+            yield from _distributed(ex.Logic("==>", unless, otherwise, type=Primitive.BOOLEAN))
+        case _:
+            yield expr

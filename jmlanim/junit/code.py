@@ -1,0 +1,126 @@
+"""Pieces of Java text that know their Java type, and how tightly they bind."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from jmlanim.model.arithmetic import code_units
+from jmlanim.model.types import Type
+
+LEVELS = {
+    operator: level
+    for level, operators in enumerate(
+        ["?:", "||", "&&", "|", "^", "&", "== !=", "< <= > >= instanceof", "<< >> >>>", "+ -", "* / %"]
+    )
+    for operator in operators.split()
+}
+PREFIX, ATOM = 11, 12
+UNBOUNDED = 2**200  # as a limit of a whole number: there is none
+
+
+class Uncheckable(Exception):
+    """There is no Java for this. The message completes "unchecked, because"."""
+
+
+@dataclass(frozen=True)
+class Code:
+    """`java` is the exact static type of `text`. A whole number lies between `low` and `high`."""
+
+    text: str
+    java: str
+    level: int = ATOM
+    low: int = -UNBOUNDED
+    high: int = UNBOUNDED
+    type: Type | None = None  # of a reference, where known
+
+    def at(self, level: int) -> str:
+        return self.text if self.level >= level else f"({self.text})"
+
+    def dot(self, member: str, java: str) -> Code:
+        return Code(f"{self.at(ATOM)}.{member}", java)
+
+    def cast(self, java: str) -> Code:
+        if java == self.java:
+            return self
+        # `(Integer) -1` would be read as a subtraction.
+        operand = f"({self.text})" if self.text[0] == "-" and java[0].isupper() else self.at(PREFIX)
+        return replace(self, text=f"({java}) {operand}", java=java, level=PREFIX, type=None)
+
+    def through(self, helper: str) -> Code:
+        """The same value, evaluated by a helper that takes a lambda and gives an `Object`."""
+        return self.read_from(f"{helper}(() -> {self.text})")
+
+    def read_from(self, text: str) -> Code:
+        """The same value, from an expression of type `Object` that holds it."""
+        java = "Object" if self.java == "null" else self.java
+        return replace(replace(self, text=text, java="Object", level=ATOM).cast(java), type=self.type)
+
+
+TRUE, FALSE, NULL = Code("true", "boolean"), Code("false", "boolean"), Code("null", "null")
+
+
+def infix(left: Code, operator: str, right: Code, java: str = "boolean") -> Code:
+    level = LEVELS[operator]
+    associative = operator in ("&&", "||")
+    return Code(f"{left.at(level)} {operator} {right.at(level + (not associative))}", java, level)
+
+
+def negated(condition: Code) -> Code:
+    return Code(f"!{condition.at(PREFIX)}", "boolean", PREFIX)
+
+
+def both(left: Code, right: Code) -> Code:
+    return right if left == TRUE else left if right == TRUE else infix(left, "&&", right)
+
+
+def any_of(conditions: Iterable[Code]) -> Code:
+    found = FALSE
+    for each in conditions:
+        found = each if found == FALSE else infix(found, "||", each)
+    return found
+
+
+def chosen(condition: Code, then: Code, otherwise: Code) -> Code:
+    text = f"{condition.at(1)} ? {then.at(1)} : {otherwise.text}"
+    return Code(text, then.java, 0, min(then.low, otherwise.low), max(then.high, otherwise.high))
+
+
+def applied(function: str, java: str, *arguments: Code | str) -> Code:
+    listed = ", ".join(each if isinstance(each, str) else each.text for each in arguments)
+    return Code(f"{function}({listed})", java)
+
+
+def unspread(arguments: Iterable[Code]) -> list[Code]:
+    """For an `Object...` parameter, which would take a lone array or null for the whole list."""
+    listed = list(arguments)
+    lone = len(listed) == 1 and (listed[0].java.endswith("]") or listed[0].java == "null")
+    return [listed[0].cast("Object")] if lone else listed
+
+
+def quoted(text: str, quote: str = '"') -> str:
+    escapes = {ord(quote): f"\\{quote}", 92: "\\\\", 10: "\\n", 13: "\\r", 9: "\\t"}
+    units = (escapes.get(unit) or _plain(unit) for unit in code_units(text))
+    return quote + "".join(units) + quote
+
+
+def _plain(unit: int) -> str:
+    return chr(unit) if 32 <= unit < 127 else f"\\{unit:03o}" if unit < 128 else f"\\u{unit:04x}"
+
+
+def comment(text: str) -> list[str]:
+    # Java reads a backslash and a `u` as an escape even in a comment, unless the backslash is doubled.
+    doubled = re.sub(r"\\+(?=u|[^\x00-\x7f])", lambda run: run[0] * 2, text)
+    return [f"// {line}".rstrip() for line in re.sub(r"[\x00-\x09\x0e-\x1b]", " ", doubled).splitlines()]
+
+
+def in_ascii(java_text: str) -> str:
+    """The same program, whatever encoding the compiler expects."""
+    return re.sub(
+        r"[^\x00-\x7f]", lambda found: "".join(f"\\u{unit:04x}" for unit in code_units(found[0])), java_text
+    )
+
+
+def block(header: str, lines: Iterable[str], end: str = "}") -> list[str]:
+    return [f"{header} {{", *(f"    {line}" if line else "" for line in lines), end]

@@ -1,0 +1,115 @@
+"""Compiling the code under test, the tests and their runner."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from jmlanim.junit.code import in_ascii
+from jmlanim.junit.suite import Suite
+from jmlanim.junit.support import java_source
+from jmlanim.model.program import Program
+from jmlanim.model.source import NOWHERE, InputError, Source, Span
+
+RUNNER = "JmlanimRunner"
+_ERROR = re.compile(r"^(.+?\.java):(\d+): error: (.*)(?:\n.*\n\s*\^\n\s+symbol:\s+(.*))?", re.MULTILINE)
+# Most of a short compilation is the compiler's own start.
+_FLAGS = (
+    "-J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -J-Xss64m -J-Duser.language=en "
+    "-nowarn -g -proc:none -Xprefer:source"
+)
+
+
+def compile_suites(
+    javac: str,
+    suites: Sequence[Suite],
+    folder: Path,
+    program: Program,
+    libraries: Sequence[Path],
+    encoding: str,
+    work: Path,
+) -> None:
+    """Leaves the classes in `work/classes`.
+
+    The compiler gets copies of the text that was read, so a byte-order mark or a stray byte in a
+    comment does not stop it. What those files need besides, it finds under their package roots.
+    """
+    sources = [
+        _implementation(source, encoding) for source in {s: None for suite in suites for s in suite.sources}
+    ]
+    tests = {name: text for suite in suites for name, text in suite.files.items()}
+    sources += [Source(str(folder / name), text) for name, text in tests.items()]
+    sources.append(Source(f"{RUNNER}.java", java_source(RUNNER)))
+    copies = {f"src/{number}/{Path(source.path).name}": source for number, source in enumerate(sources)}
+    for name, source in copies.items():
+        (work / name).parent.mkdir(parents=True)
+        (work / name).write_bytes(
+            in_ascii(re.sub(r"\\(?=[^\x00-\x7f])", r"\\ ", source.text)).encode("ascii")
+        )
+    (work / "classes").mkdir()
+    (work / "files").write_text("\n".join(f'"{name}"' for name in copies))
+    paths = ["-sourcepath", joined(_package_roots(program)), "-cp", joined(libraries), "-d", "classes"]
+    done = subprocess.run(
+        [javac, *_FLAGS.split(), "-encoding", _java_encoding(encoding), *paths, "@files"],
+        cwd=work, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
+    )  # fmt: skip
+    if done.returncode:
+        raise _refusal(done.stderr + done.stdout, copies, encoding)
+
+
+def joined(paths: Sequence[Path]) -> str:
+    return os.pathsep.join(map(str, paths))
+
+
+def _java_encoding(encoding: str) -> str:
+    """Python's name as Java knows it. The copies are ASCII, which a wide encoding would misread."""
+    return "utf-8" if encoding.startswith("utf") else encoding
+
+
+def _read(path: Path, encoding: str) -> Source:
+    return Source(str(path), path.read_text(encoding, errors="replace").removeprefix("\ufeff"))
+
+
+def _implementation(source: Source, encoding: str) -> Source:
+    if (path := Path(source.path)).suffix == ".java":
+        return source
+    try:
+        return _read(path.with_suffix(".java"), encoding)
+    except OSError:
+        message = (
+            f"there is no {path.with_suffix('.java').name} beside this specification, and so no code to test"
+        )
+        raise InputError("no-code", message, Span(source, 0, 0)) from None
+
+
+def _package_roots(program: Program) -> list[Path]:
+    roots = []
+    for decl in program.source_classes:
+        parts = Path(decl.span.source.path).absolute().parent.parts
+        package = tuple(decl.package.split(".")) if decl.package else ()
+        if parts[len(parts) - len(package) :] == package:
+            roots.append(Path(*parts[: len(parts) - len(package)]))
+    # With a module's root on the source path, the compiler would refuse every file outside it.
+    return [root for root in dict.fromkeys(roots) if not (root / "module-info.java").exists()]
+
+
+def _refusal(output: str, copies: Mapping[str, Source], encoding: str) -> InputError:
+    if not (error := _ERROR.search(output)):
+        return InputError("does-not-compile", f"the Java compiler failed: {output.strip()[:500]}")
+    name, line, message = error[1], int(error[2]), error[3] + (f": {error[4]}" if error[4] else "")
+    source = copies.get(Path(name).as_posix()) or _read(Path(name), encoding)
+    span, text = NOWHERE, ""
+    if line <= len(source.line_starts):
+        start, text = source.line_starts[line - 1], source.line_text(line)
+        span = Span(source, start + len(text) - len(text.lstrip()), start + len(text))
+    remedy = ""
+    if "..." in text or "missing method body" in message:
+        remedy = "running tests needs the methods' real bodies; writing them does not"
+    elif "does not exist" in message or "class " in (error[4] or ""):
+        remedy = "name the libraries that the code uses with --classpath"
+    elif "unmappable" in message:
+        remedy = "name the files' encoding with --encoding"
+    return InputError("does-not-compile", f"the Java compiler says: {message}", span, remedy)

@@ -1,0 +1,267 @@
+"""What calls and model fields in a specification come to: the real method, or else its contract."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from jmlanim.junit import members
+from jmlanim.junit.code import (
+    NULL,
+    TRUE,
+    Code,
+    Uncheckable,
+    any_of,
+    applied,
+    block,
+    comment,
+    infix,
+    negated,
+    quoted,
+)
+from jmlanim.junit.members import Heading
+from jmlanim.junit.names import is_model
+from jmlanim.model import expressions as ex
+from jmlanim.model.classes import ClassDecl, Field, Method
+from jmlanim.model.contracts import Case, Dropped, OldClause
+from jmlanim.model.types import ClassType, Primitive, SeqType, is_reference
+
+if TYPE_CHECKING:
+    from jmlanim.junit.expressions import Translator
+
+# The library's ghost sequences, and the support file's methods that read them off the real objects.
+_CONTENTS = {"chars": "charsOf", "values": "valuesOf", "keys": "keysOf"}
+_ALWAYS = ex.Constant(True, type=Primitive.BOOLEAN)
+
+
+class Definitions:
+    """Writes one method of the test class for each pure method and model field that needs one."""
+
+    def __init__(self, translator: Translator) -> None:
+        self.translator = translator
+        self.names = translator.names
+        self.methods: list[list[str]] = []
+        self._headings: dict[tuple[Method, bool], Heading] = {}
+        self._failures: dict[Heading, str] = {}
+        self._unfinished: dict[Heading, bool] = {}  # whether another method has come to call it
+        self._accessors: dict[Field, Method] = {}
+
+    def call(
+        self, method: Method, receiver: Code | None, arguments: Sequence[Code], exact: bool = False
+    ) -> Code:
+        """`exact` asks for this very declaration, as `super.m()` does. A test cannot call that."""
+        if method.model or is_model(method.owner) or exact:
+            return self._through(
+                method, exact, receiver, arguments, lambda own: self._by_contract(method, own, exact)
+            )
+        # The JDK's methods check their own preconditions.
+        if method.owner.origin != "source" or any(map(_admits_everything, method.cases)):
+            return members.invocation(self.names, method, receiver, arguments)
+        return self._through(method, exact, receiver, arguments, lambda own: self._guarded(method, own))
+
+    def field(self, target: Code | None, field: Field) -> Code:
+        library = field.owner.origin == "library" and not is_model(field.owner)
+        if library and target and field.name in _CONTENTS and isinstance(field.type, SeqType):
+            return applied(_CONTENTS[field.name], "JmlSeq", target)
+        if field.kind == "ghost":
+            raise Uncheckable(f"the ghost field `{field.name}` does not exist at run time")
+        as_method = Method(field.owner, field.name, (), field.type, static=field.static)
+        accessor = self._accessors.setdefault(field, as_method)
+        return self._through(accessor, False, target, (), lambda own: self._represented(field, own))
+
+    def _through(
+        self,
+        method: Method,
+        exact: bool,
+        receiver: Code | None,
+        arguments: Sequence[Code],
+        write: Callable[[Heading], list[str]],
+    ) -> Code:
+        if own := self._headings.get((method, exact)):
+            if own in self._unfinished:
+                self._unfinished[own] = True
+        else:
+            wanted = f"spec {'new ' * method.constructor}{method.name}"
+            own = self._headings[method, exact] = members.heading(self.names, method, wanted)
+            self._unfinished[own] = False
+            try:
+                self.methods.append(block(own.text, write(own)))
+            except Uncheckable as problem:
+                self._failures[own] = str(problem)
+                if self._unfinished[own]:
+                    self.methods.append(block(own.text, [f"throw unchecked({quoted(str(problem))});"]))
+            del self._unfinished[own]
+        if own in self._failures:
+            raise Uncheckable(self._failures[own])
+        return members.forwarded(self.names, own, method, receiver, arguments)
+
+    def _guarded(self, method: Method, own: Heading) -> list[str]:
+        real = members.invocation(self.names, method, own.receiver, own.arguments)
+        return [
+            *self._guard(method, own),
+            f"return {real.cast(self.names.java(members.result_type(method))).text};",
+        ]
+
+    def _guard(self, method: Method, own: Heading) -> list[str]:
+        if any(map(bears_on_entry, method.dropped)):
+            raise Uncheckable(f"part of the precondition of `{method.name}` was not understood")
+        missed = [
+            infix(value, "==", NULL)
+            for value, parameter in zip(own.arguments, method.parameters, strict=True)
+            if is_reference(parameter.type) and not parameter.nullable
+        ]
+        if not any(map(_admits_everything, method.cases)):
+            missed.append(negated(any_of(self._applies(case, _ALWAYS, own) for case in _returning(method))))
+        message = quoted(f"a call of {method.name} misses its precondition")
+        return [f"if ({any_of(missed).text}) throw undefined({message});"] if missed else []
+
+    def _applies(self, case: Case, guard: ex.Expr, own: Heading) -> Code:
+        condition = self.translator.code(
+            _after_entry(case, guard), own.scope.within(case.method, own.arguments)
+        )
+        return condition if condition == TRUE else applied("applies", "boolean", f"() -> {condition.text}")
+
+    def _by_contract(self, method: Method, own: Heading, exact: bool) -> list[str]:
+        lines = self._guard(method, own)
+        for decl, override in () if exact or not own.receiver else self.names.overriders(method):
+            assert own.receiver
+            test = self.names.instance_test(own.receiver, ClassType(decl))
+            value = self.call(override, own.receiver, own.arguments)
+            lines.append(f"if ({test.text}) return {self._result(method, own, value)};")
+        if definition := method.contract.definition:
+            value = self.translator.code(definition.expr, own.scope.within(method, own.arguments))
+            return [*lines, f"return {self._result(method, own, value)};"]
+        reason = f"the contract of `{method.name}` does not spell out its result"
+        found = [
+            (case, *pair) for case in _returning(method) for c in case.ensures for pair in _results(c.expr)
+        ]
+        if not found and not any(" return " in line for line in lines):
+            raise Uncheckable(reason)
+        for case, guard, result in found:
+            inner = own.scope.within(case.method, own.arguments)
+            value = self.translator.code(_after_entry(case, result), inner)
+            lines.append(
+                f"if ({self._applies(case, guard, own).text}) return {self._result(method, own, value)};"
+            )
+        return [*lines, f"throw unchecked({quoted(reason)});"]
+
+    def _result(self, method: Method, own: Heading, value: Code) -> str:
+        type_ = members.result_type(method)
+        value = members.converted(self.names, value, type_, True)
+        if f"{own.name}(" not in value.text:
+            return value.text
+        key = f"new Object[] {{{', '.join(each.text for each in own.parameters)}}}"
+        return value.read_from(f"once({quoted(own.name)}, {key}, () -> {value.text})").text
+
+    def _represented(self, field: Field, own: Heading) -> list[str]:
+        lines = []
+        for decl in [*self.names.subclasses(field.owner), field.owner]:
+            holder = self.names.typed(own.receiver, ClassType(decl)) if own.receiver else None
+            clause = next((each for each in decl.spec.represents if each.field is field), None)
+            if clause and not clause.such_that:
+                value = self.translator.code(clause.expr, own.scope.as_object(holder))
+                lines += comment(clause.text)
+            elif (getter := _getter(decl, field)) and not self.is_represented(field):
+                value = members.invocation(self.names, getter, holder, ())
+                value = self.names.typed(value, getter.returns)
+            else:
+                continue
+            statement = f"return {members.converted(self.names, value, field.type).text};"
+            if decl is field.owner or not own.receiver:
+                return [*lines, statement]
+            lines.append(f"if ({self.names.instance_test(own.receiver, ClassType(decl)).text}) {statement}")
+        reason = f"the model field `{field.name}` has neither `represents {field.name} = …` nor a getter"
+        if not lines:
+            raise Uncheckable(reason)
+        return [*lines, f"throw unchecked({quoted(reason)});"]
+
+    def is_represented(self, field: Field) -> bool:
+        family = (field.owner, *self.names.subclasses(field.owner))
+        return any(
+            each.field is field and not each.such_that for decl in family for each in decl.spec.represents
+        )
+
+    def is_circular(self, method: Method, conjunct: ex.Expr) -> bool:
+        """Whether the conjunct would only compare the method's result with another call of the method."""
+        family = (*method.overrides, method)
+        for guard, value in _results(conjunct):
+            if isinstance(value, ex.FieldAccess) and value.field.kind == "model" and _on_this(value.target):
+                if not self.is_represented(value.field):
+                    getters = (_getter(decl, value.field) for decl in reversed(method.owner.lineage))
+                    return guard is _ALWAYS and next(filter(None, getters), None) in family
+                clause = method.owner.representation(value.field)
+                value = clause.expr if clause else value
+            if isinstance(value, ex.Call) and value.method in (family if value.virtual else (method,)):
+                return _on_this(value.receiver) and not value.arguments
+        return False
+
+
+def bears_on_entry(dropped: Dropped) -> bool:
+    """Whether a clause that was not understood may have narrowed the precondition."""
+    return not dropped.keyword.startswith(("ensures", "signals", "assignable"))
+
+
+def _on_this(target: ex.Expr | None) -> bool:
+    return target is None or isinstance(target, ex.This)
+
+
+def _returning(method: Method) -> list[Case]:
+    return [case for case in method.cases if case.kind != "exceptional"]
+
+
+def _admits_everything(case: Case) -> bool:
+    return case.kind != "exceptional" and not case.requires and not case.method.contract.dropped
+
+
+def _after_entry(case: Case, value: ex.Expr) -> ex.Expr:
+    """The value with the case's `old` variables. A condition is also joined to its precondition."""
+    for clause in reversed(case.entry):
+        if isinstance(clause, OldClause):
+            value = ex.Let(clause.variable, clause.expr, value, type=value.type)
+        elif value is _ALWAYS:
+            value = clause.expr
+        elif value.type is Primitive.BOOLEAN:
+            value = ex.Logic("&&", clause.expr, value, type=value.type)
+    return value
+
+
+def _results(condition: ex.Expr, guard: ex.Expr = _ALWAYS) -> Iterator[tuple[ex.Expr, ex.Expr]]:
+    """The values that a postcondition gives the result, each with the condition under which it does."""
+
+    def under(also: ex.Expr) -> ex.Expr:
+        return also if guard is _ALWAYS else ex.Logic("&&", guard, also, type=Primitive.BOOLEAN)
+
+    match condition:
+        case ex.Result():
+            yield guard, ex.Constant(True, type=Primitive.BOOLEAN)
+        case ex.Unary("!", ex.Result()):
+            yield guard, ex.Constant(False, type=Primitive.BOOLEAN)
+        case ex.Comparison("==", ex.Result(), value) | ex.Comparison("==", value, ex.Result()):
+            if not mentions_result(value):
+                yield guard, value
+        case ex.Logic("&&" | "&", left, right):
+            yield from _results(left, guard)
+            yield from _results(right, guard)
+        case ex.Logic("==>", test, consequence) if not mentions_result(test):
+            yield from _results(consequence, under(test))
+        case ex.Conditional(test, then, otherwise) if not mentions_result(test):
+            yield from _results(then, under(test))
+            yield from _results(otherwise, under(ex.Unary("!", test, type=Primitive.BOOLEAN)))
+
+
+def mentions_result(expr: ex.Expr) -> bool:
+    return any(isinstance(node, ex.Result) for node in ex.walk(expr))
+
+
+def _getter(decl: ClassDecl, field: Field) -> Method | None:
+    """The class's first pure method that is specified to return the field, whatever the state."""
+    for method in decl.members.methods:
+        if method.pure and not method.model and not method.parameters and method.static == field.static:
+            clauses = (clause for case in method.cases if not case.entry for clause in case.ensures)
+            for guard, value in (pair for clause in clauses for pair in _results(clause.expr)):
+                is_field = (
+                    isinstance(value, ex.FieldAccess) and value.field is field and _on_this(value.target)
+                )
+                if is_field and guard is _ALWAYS:
+                    return method
+    return None

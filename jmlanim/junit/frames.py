@@ -1,0 +1,117 @@
+"""Frames as statements that list the places a call may assign, in a `JmlFrame` named `frame`."""
+
+from __future__ import annotations
+
+from jmlanim.junit import members, numbers, quantifiers
+from jmlanim.junit.code import Code, Uncheckable, block, quoted
+from jmlanim.junit.expressions import Translator
+from jmlanim.junit.scope import Scope
+from jmlanim.model import expressions as ex
+from jmlanim.model.classes import ClassDecl, Field
+from jmlanim.model.contracts import AllFields, Each, Elements, Everything, FieldLocation, Location
+from jmlanim.model.types import ArrayType, ClassType, erased, unboxed
+
+
+class Frames:
+    def __init__(self, translator: Translator) -> None:
+        self.translator = translator
+        self.names = translator.names
+        self.methods: list[list[str]] = []
+        self._groups: dict[Field, str] = {}
+
+    def listed(self, location: Location, scope: Scope) -> list[str]:
+        """Raises `Uncheckable`."""
+        code = self.translator.code
+        match location:
+            case FieldLocation(target, field):
+                return self._field(code(target, scope) if target and not field.static else None, field)
+            case AllFields(target) | Elements(target, None, None):
+                return [f"frame.all({code(target, scope).text});"]
+            case Elements(array, low, high):
+                first = numbers.as_long(code(low, scope)).text if low else "0"
+                last = numbers.as_long(code(high, scope)).text if high else "Long.MAX_VALUE"
+                return [f"frame.cells({code(array, scope).text}, {first}, {last});"]
+            case Each(variable, low, high, inner):
+                loop = quantifiers.counted(variable, [code(low, scope)], [code(high, scope)], scope)
+                body = [*self.listed(inner, loop.scope), "return SKIP;"]
+                return block(f"each({loop.values}, {loop.name} ->", body, "});")
+        raise Uncheckable("the fields of a data group are not known")
+
+    def _field(self, holder: Code | None, field: Field) -> list[str]:
+        target = holder.text if holder else "null"
+        if field.kind != "java" and field.owner.origin == "library":
+            return [f"frame.all({target});"]
+        lines = []
+        if field.kind == "java":
+            lines.append(f"frame.field({target}, {quoted(field.name)});")
+            # JML has no portable name for a collection's contents, so people name the field.
+            if _is_library_object(field):
+                lines.append(f"frame.contents({members.field_of(self.names, holder, field).text});")
+        if self._members(field):
+            lines.append(f"{self._group(field)}(frame, {target});")
+        elif field.kind == "model":
+            raise Uncheckable(f"nothing says which fields stand for the model field `{field.name}`")
+        return lines
+
+    def _members(self, field: Field) -> list[tuple[ClassDecl, Location]]:
+        found: list[tuple[ClassDecl, Location]] = []
+        for decl in (field.owner, *reversed(self.names.subclasses(field.owner))):
+            declared = [member.location for member in decl.spec.groups if member.group is field]
+            # Without `in` clauses, the group is taken to be what the field is computed from.
+            clauses = [each.expr for each in decl.spec.represents if each.field is field and not declared]
+            found += [
+                (decl, location)
+                for location in (*declared, *(x for e in clauses for x in _read_by(e, field)))
+            ]
+        return found
+
+    def _group(self, field: Field) -> str:
+        if field in self._groups:
+            return self._groups[field]
+        name = self._groups[field] = self.names.method_name(f"group of {field.name}", 2)
+        anything = Code("self", "Object")
+        lines = [f"if (!frame.enters(self, {quoted(field.name)})) return;"]
+        for decl, location in self._members(field):
+            this = None if field.static else self.names.typed(anything, ClassType(decl))
+            try:
+                listed = self.listed(location, Scope(self.names.reserved | {"self", "frame"}, this=this))
+            except Uncheckable as problem:
+                listed = [f"unknown({quoted(str(problem))});"]
+            test = self.names.instance_test(anything, ClassType(decl))
+            lines += listed if decl is field.owner or field.static else block(f"if ({test.text})", listed)
+        self.methods.append(
+            block(f"private void {name}(JmlFrame frame, Object self) throws Throwable", lines)
+        )
+        return name
+
+
+def _is_library_object(field: Field) -> bool:
+    type_ = erased(field.type)
+    if not isinstance(type_, ClassType) or type_.decl.origin == "source":
+        return False
+    return not unboxed(type_) and type_.decl.qualified_name != "java.lang.String"
+
+
+def _read_by(expr: ex.Expr, represented: Field) -> list[Location]:
+    nodes = list(ex.walk(expr))
+    if any(isinstance(node, ex.Call) and node.method.owner.origin == "source" for node in nodes):
+        return [Everything()]
+    found: list[Location] = []
+    for node in nodes:
+        if isinstance(node, ex.FieldAccess) and node.field is not represented:
+            found.append(FieldLocation(node.target, node.field))
+            if isinstance(node.type, ArrayType):
+                found.append(AllFields(node))
+                if isinstance(node.type.element, ArrayType):
+                    return [Everything()]
+    return found
+
+
+def is_of_new_object(location: Location) -> bool:
+    """Whether a constructor's frame names the location through `this`, which is always allowed."""
+    match location:
+        case FieldLocation(ex.Expr() as target) | AllFields(target) | Elements(target):
+            return any(isinstance(node, ex.This) for node in ex.walk(target))
+        case Each(location=inner):
+            return is_of_new_object(inner)
+    return False

@@ -1,0 +1,184 @@
+"""Reading fields and calling methods of real objects: directly where Java allows, else by reflection."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jmlanim.junit import numbers
+from jmlanim.junit.code import ATOM, Code, Uncheckable, applied, quoted, unspread
+from jmlanim.junit.names import Names, identifier
+from jmlanim.junit.scope import Scope
+from jmlanim.model.classes import ClassDecl, Field, Method
+from jmlanim.model.types import (
+    ArrayType,
+    ClassType,
+    Primitive,
+    Type,
+    erased,
+    is_integral,
+    is_numeric,
+    is_subtype,
+)
+
+# Java 8 lacks these factories, so the support file has its own.
+_FACTORIES = {"java.util.List": "listOf", "java.util.Set": "setOf", "java.util.Map": "mapOf"}
+
+
+def converted(names: Names, value: Code, type_: Type, exactly: bool = False) -> Code:
+    """The value as a variable of the type holds it. Only `exactly` spells out a widening reference cast."""
+    java = names.java(type_)
+    if is_integral(type_) and numbers.is_whole(value):
+        return numbers.stored(value, java)
+    if is_numeric(type_):
+        return (
+            numbers.held_in(numbers.cast(value, type_), java)
+            if is_integral(type_)
+            else numbers.cast(value, type_)
+        )
+    widens = value.type is not None and names.can_name(value.type) and is_subtype(value.type, type_)
+    if value.java == java or (not exactly and (widens or java == "Object" or value.java == "null")):
+        return value
+    return names.typed(value, type_)
+
+
+def field_of(names: Names, target: Code | None, field: Field) -> Code:
+    owner = ClassType(field.owner)
+    is_outer = field is field.owner.members.outer_field
+    if not names.can_use(field) or is_outer:
+        name = quoted("this$" if is_outer else field.name)
+        return names.typed(applied("read", "Object", target or "null", names.token(owner), name), field.type)
+    holder = target.cast(names.java(owner)) if target else Code(names.java(owner), "")
+    return names.typed(holder.dot(field.name, names.java(field.type)), field.type)
+
+
+def outer_class(method: Method) -> ClassDecl | None:
+    """The class of the enclosing instance that an inner class's constructor needs."""
+    return method.owner.enclosing if method.constructor and method.owner.members.outer_field else None
+
+
+def result_type(method: Method) -> Type:
+    return ClassType(method.owner) if method.constructor else method.returns
+
+
+def invocation(names: Names, method: Method, receiver: Code | None, arguments: Sequence[Code]) -> Code:
+    """The real call, without a cast of its result, so that it can stand as a statement.
+
+    A constructor's `receiver` is the enclosing instance.
+    """
+    owner, java = ClassType(method.owner), names.java(result_type(method))
+    types = [parameter.type for parameter in method.parameters]
+    passed = [converted(names, value, type_, True) for value, type_ in zip(arguments, types, strict=True)]
+    if method.owner.origin == "library" and not method.constructor and method.visibility == "public":
+        return _library_call(names, method, receiver, passed)
+    # Erased arguments may not meet a type variable's further bounds, which the model does not keep.
+    bounded = method.owner.origin == "source" and any(
+        names.java(variable.bound) != "Object" for variable in method.type_parameters
+    )
+    if bounded or not names.can_use(method) or not all(map(names.can_name, types)):
+        return _reflective_call(names, method, receiver, passed)
+    if outer := outer_class(method):
+        assert receiver
+        enclosing = receiver.cast(names.java(ClassType(outer))).at(ATOM)
+        return applied(f"{enclosing}.new {method.owner.name}", java, *passed)
+    if method.constructor:
+        return applied(f"new {java}", java, *passed)
+    holder = names.java(owner) if method.static or not receiver else receiver.cast(names.java(owner)).at(ATOM)
+    return applied(f"{holder}.{method.name}", java, *passed)
+
+
+def _library_call(names: Names, method: Method, receiver: Code | None, passed: Sequence[Code]) -> Code:
+    owner, java = ClassType(method.owner), names.java(method.returns)
+    if method.name == "of" and (factory := _FACTORIES.get(method.owner.qualified_name)):
+        return applied(factory, java, *passed)
+    if method.static or not receiver:
+        return applied(f"{names.java(owner)}.{method.name}", java, *passed)
+    own_class = isinstance(receiver.type, ClassType) and receiver.type.decl.origin == "library"
+    if not own_class and names.can_name(owner):
+        receiver = receiver.cast(names.java(owner))
+    return applied(f"{receiver.at(ATOM)}.{method.name}", java, *passed)
+
+
+def _reflective_call(names: Names, method: Method, receiver: Code | None, passed: Sequence[Code]) -> Code:
+    types = [parameter.type for parameter in method.parameters]
+    if (outer := outer_class(method)) and receiver:
+        types, passed = [ClassType(outer), *types], [receiver, *passed]
+    signature = f"{'new' if method.constructor else method.name}({', '.join(map(_simple_name, types))})"
+    target = "null" if method.constructor or not receiver else receiver
+    owner = names.token(ClassType(method.owner))
+    return applied("invoke", "Object", target, owner, quoted(signature), *unspread(passed))
+
+
+def _simple_name(type_: Type) -> str:
+    match type_ := erased(type_):
+        case ArrayType(element):
+            return f"{_simple_name(element)}[]"
+        case ClassType(decl):
+            return decl.name
+    return str(type_)
+
+
+def new_array(names: Names, type_: ArrayType, sizes: Sequence[Code], elements: Sequence[Code]) -> Code:
+    base: Type = type_
+    depth = 0
+    while isinstance(base, ArrayType):
+        base, depth = base.element, depth + 1
+    if sizes:
+        lengths = [numbers.stored(size, "int") for size in sizes]
+        shape = "".join(f"[{length.text}]" for length in lengths) + "[]" * (depth - len(sizes))
+    else:
+        cells = (converted(names, element, type_.element).text for element in elements)
+        shape = "[]" * depth + f" {{{', '.join(cells)}}}"
+    # Indexing it directly would read as one more dimension, hence the level.
+    made = Code(f"new {names.java(base)}{shape}", names.java(type_), ATOM - 1, type=type_)
+    if names.can_name(base):
+        return made
+    if len(sizes) > 1:
+        raise Uncheckable(f"the test cannot name the class {base}, and so cannot make a {type_}")
+    return applied("retyped", "Object[]", made, names.token(type_)).cast(made.java)
+
+
+@dataclass(frozen=True, eq=False)
+class Heading:
+    """A method of the test class that takes a receiver and arguments as the user's method does."""
+
+    name: str
+    text: str
+    scope: Scope
+    receiver: Code | None
+    arguments: tuple[Code, ...]
+
+    @property
+    def parameters(self) -> tuple[Code, ...]:
+        return (self.receiver, *self.arguments) if self.receiver else self.arguments
+
+
+def heading(names: Names, method: Method, wanted: str, locals_: Sequence[str] = ()) -> Heading:
+    taken = set(names.reserved | {"self", "outer", *locals_})
+    receiver = None
+    if outer := outer_class(method):
+        receiver = names.variable("outer", ClassType(outer))
+    elif not method.static and not method.constructor:
+        receiver = names.variable("self", ClassType(method.owner))
+    arguments = []
+    for parameter in method.parameters:
+        taken.add(name := identifier(parameter.name, taken))
+        arguments.append(names.variable(name, parameter.type))
+    every = [receiver, *arguments] if receiver else arguments
+    name = names.method_name(wanted, len(every))
+    listed = ", ".join(f"{each.java} {each.text}" for each in every)
+    text = f"private {names.java(result_type(method))} {name}({listed}) throws Throwable"
+    scope = Scope(frozenset(taken), this=None if method.constructor else receiver)
+    return Heading(name, text, scope, receiver, tuple(arguments))
+
+
+def forwarded(
+    names: Names, to: Heading, method: Method, receiver: Code | None, arguments: Sequence[Code]
+) -> Code:
+    """A call of the test class's own method that stands for `method`."""
+    given = [receiver, *arguments] if to.receiver and receiver else arguments
+    passed = (
+        converted(names, value, parameter.type or Primitive.NULL)
+        for value, parameter in zip(given, to.parameters, strict=True)
+    )
+    return applied(to.name, names.java(result_type(method)), *passed)

@@ -1,0 +1,179 @@
+"""What a test in one package can name, and how it spells it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from dataclasses import replace
+
+from jmlanim.junit.code import LEVELS, Code, Uncheckable, applied, quoted
+from jmlanim.junit.support import inherited_names
+from jmlanim.model.classes import ClassDecl, Field, Method
+from jmlanim.model.program import Program
+from jmlanim.model.types import INTEGER_RANGES, ArrayType, ClassType, Primitive, SeqType, Type, erased
+
+_KEYWORDS = (
+    "abstract assert boolean break byte case catch char class const continue default do double else enum "
+    "extends final finally float for goto if implements import instanceof int interface long native new "
+    "package private protected public return short static strictfp super switch synchronized this throw "
+    "throws transient try void volatile while true false null _ var yield record SKIP"
+)
+KEYWORDS = frozenset(_KEYWORDS.split())
+# Generated code uses these simple names freely, so they win over the user's classes.
+_FIXED = {
+    "BigInteger": "java.math.BigInteger",
+    **{
+        name: f"java.lang.{name}"
+        for name in ("Object", "String", "Class", "Throwable", "Exception", "Math", "Long", "Double", "Float")
+    },
+}
+_MATHEMATICAL: dict[Type, str] = {
+    Primitive.BIGINT: "BigInteger",
+    Primitive.REAL: "JmlReal",
+    Primitive.TYPE: "Class",
+    Primitive.NULL: "Object",
+}
+
+
+def identifier(text: str, taken: Container[str], fallback: str = "value") -> str:
+    """A free Java identifier that resembles the text. Separate words are joined in camel case."""
+    words = re.findall(r"[\w$]+", "".join(c if f"a{c}".isidentifier() or c == "$" else " " for c in text))
+    stem = "".join([*words[:1], *(word[0].upper() + word[1:] for word in words[1:])])[:120]
+    if not stem.replace("$", "a").isidentifier():
+        stem = fallback + stem
+    name, count = stem, 1
+    while name in taken or name in KEYWORDS:
+        count += 1
+        name = f"{stem}_{count}" if stem[-1].isdigit() else f"{stem}{count}"
+    return name
+
+
+def top_level(decl: ClassDecl) -> ClassDecl:
+    return top_level(decl.enclosing) if decl.enclosing else decl
+
+
+def binary_name(decl: ClassDecl) -> str:
+    return (f"{decl.package}." if decl.package else "") + decl.nested_name.replace(".", "$")
+
+
+def is_model(decl: ClassDecl) -> bool:
+    """Whether the class exists in specifications only."""
+    return decl.model or (decl.origin == "library" and decl.package.startswith("org.jmlspecs"))
+
+
+class Names:
+    """The names of one test class: its imports and its methods."""
+
+    def __init__(self, program: Program, package: str) -> None:
+        self.program = program
+        self.package = package
+        self.used: set[ClassDecl] = set()
+        self.neighbours = {c.name for c in program.source_classes if c.package == package and not c.enclosing}
+        self._meanings = {name: f"{package}.{name}".lstrip(".") for name in self.neighbours} | _FIXED
+        self._methods: dict[int, set[str]] = {}
+        # A variable with one of these names would hide the class or the package.
+        self.reserved = frozenset(
+            name for decl in program.classes.values() for name in (decl.name, decl.package.partition(".")[0])
+        ) | {"org"}
+
+    def method_name(self, wanted: str, arity: int) -> str:
+        taken = self._methods.setdefault(arity, set(inherited_names()))
+        name = identifier(wanted, taken, "test")
+        taken.add(name)
+        return name
+
+    def imported(self, qualified_name: str) -> str:
+        """How to spell a top-level class: by its simple name unless that means another one."""
+        simple = qualified_name.rpartition(".")[2]
+        return (
+            simple if self._meanings.setdefault(simple, qualified_name) == qualified_name else qualified_name
+        )
+
+    def imports(self, text: str) -> list[str]:
+        words = set(re.findall(r"[\w$]+", text))
+        return sorted(
+            f"import {qualified};"
+            for simple, qualified in self._meanings.items()
+            if simple in words
+            and (package := qualified.rpartition(".")[0]) != self.package
+            and (package != "java.lang" or simple in self.neighbours)
+        )
+
+    def can_name(self, type_: Type) -> bool:
+        match erased(type_):
+            case ArrayType(element):
+                return self.can_name(element)
+            case ClassType(decl):
+                self.used.add(decl)
+                # A class without source has a guessed package. One without a package cannot be imported.
+                if decl.origin == "opaque" or is_model(decl):
+                    return False
+                if not decl.package and (self.package or top_level(decl).name in _FIXED):
+                    return False
+                outer = not decl.enclosing or self.can_name(ClassType(decl.enclosing))
+                return outer and self._sees(decl.visibility, decl.package)
+        return True
+
+    def can_use(self, member: Field | Method) -> bool:
+        return self.can_name(ClassType(member.owner)) and self._sees(member.visibility, member.owner.package)
+
+    def _sees(self, visibility: str, package: str) -> bool:
+        return visibility == "public" or (visibility != "private" and package == self.package)
+
+    def java(self, type_: Type) -> str:
+        """The erased Java type that holds such values. A class that the test cannot name is `Object`."""
+        match type_ := erased(type_):
+            case ArrayType(element):
+                return f"{self.java(element)}[]"
+            case SeqType():
+                return "JmlSeq"
+            case ClassType(decl):
+                if not self.can_name(type_):
+                    return "Object"
+                top = top_level(decl)
+                return self.imported(top.qualified_name) + decl.nested_name[len(top.name) :]
+        return _MATHEMATICAL.get(type_, str(type_))
+
+    def typed(self, code: Code, type_: Type) -> Code:
+        """A value that is known to have the type, with the Java type and the limits that go with it."""
+        code = replace(code.cast(self.java(type_)), type=type_)
+        if type_ in INTEGER_RANGES:
+            return replace(code, low=INTEGER_RANGES[type_][0], high=INTEGER_RANGES[type_][1])
+        return code
+
+    def variable(self, name: str, type_: Type) -> Code:
+        return self.typed(Code(name, self.java(type_)), type_)
+
+    def token(self, type_: Type) -> Code:
+        """The `Class` object."""
+        if self.can_name(type_ := erased(type_)):
+            return Code(f"{self.java(type_)}.class", "Class")
+        if isinstance(type_, ArrayType):
+            empty = applied("java.lang.reflect.Array.newInstance", "Object", self.token(type_.element), "0")
+            return empty.dot("getClass()", "Class")
+        assert isinstance(type_, ClassType)
+        if is_model(type_.decl):
+            raise Uncheckable(f"the class {type_} exists in specifications only")
+        return applied("typeNamed", "Class", quoted(binary_name(type_.decl)))
+
+    def instance_test(self, value: Code, type_: Type) -> Code:
+        if self.can_name(type_ := erased(type_)):
+            level = LEVELS["instanceof"]
+            return Code(f"{value.at(level)} instanceof {self.java(type_)}", "boolean", level)
+        if isinstance(type_, ClassType) and type_.decl.origin == "opaque":
+            return applied("isA", "boolean", value, quoted(type_.decl.name))
+        return self.token(type_).dot(f"isInstance({value.text})", "boolean")
+
+    def subclasses(self, decl: ClassDecl) -> list[ClassDecl]:
+        """The user's classes below this one, each before its own supertypes."""
+        below = [c for c in self.program.source_classes if c is not decl and c.inherits(decl) and not c.model]
+        return sorted(below, key=lambda each: (-len(each.lineage), each.qualified_name))
+
+    def overriders(self, method: Method) -> list[tuple[ClassDecl, Method]]:
+        """Where the user's classes override the method, most specific first."""
+        return [
+            (decl, each)
+            for decl in self.subclasses(method.owner)
+            for each in decl.members.methods
+            if method in each.overrides
+        ]

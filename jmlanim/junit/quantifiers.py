@@ -1,0 +1,145 @@
+"""Quantifiers as loops over the limits of their variables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from jmlanim.junit import numbers
+from jmlanim.junit.code import NULL, TRUE, Code, Uncheckable, applied, both, chosen, infix, negated, unspread
+from jmlanim.junit.scope import Scope
+from jmlanim.model import expressions as ex
+from jmlanim.model.types import (
+    BOX_NAMES,
+    INTEGER_RANGES,
+    ClassType,
+    Primitive,
+    SeqType,
+    is_floating,
+    is_integral,
+)
+
+if TYPE_CHECKING:
+    from jmlanim.junit.expressions import Translator
+
+
+@dataclass(frozen=True)
+class Loop:
+    """`values` is what a helper of the support file takes before its lambda."""
+
+    values: str
+    name: str
+    scope: Scope
+
+    def calling(self, helper: str, body: Code, java: str) -> Code:
+        return applied(helper, java, self.values, f"{self.name} -> {body.text}")
+
+
+def quantified(translator: Translator, expr: ex.Quantifier, scope: Scope) -> Code:
+    loops = []
+    for binder in expr.binders:
+        loops.append(_loop(translator, binder, scope))
+        scope = loops[-1].scope
+    guard = translator.code(expr.range, scope) if expr.range else TRUE
+    body = translator.code(expr.body, scope)
+    if expr.kind in ("forall", "exists"):
+        if expr.kind == "exists":
+            body = both(guard, body)
+        elif expr.range:
+            body = infix(negated(guard), "||", body)
+        helper = "forAll" if expr.kind == "forall" else "exists"
+        return reduce(lambda inner, loop: loop.calling(helper, inner, "boolean"), reversed(loops), body)
+    if expr.kind == "num_of":
+        return replace(_collected(loops, both(guard, body), TRUE).dot("size()", "int"), low=0, high=2**31 - 1)
+    if expr.kind in ("min", "max"):
+        sign = "1" if expr.kind == "max" else "-1"
+        return body.read_from(applied("extreme", "Object", _collected(loops, guard, body), sign).text)
+    if is_floating(expr.type):
+        raise Uncheckable(f"a \\{expr.kind} of floating-point numbers depends on their order")
+    terms = _collected(loops, guard, numbers.cast(body, Primitive.REAL))
+    total = applied(f"{expr.kind}Of", numbers.REAL, terms)
+    return total if expr.type is Primitive.REAL else numbers.cast(total, Primitive.BIGINT)
+
+
+def _collected(loops: Sequence[Loop], guard: Code, value: Code) -> Code:
+    found = loops[-1].calling(
+        "each", value if guard == TRUE else chosen(guard, value, Code("SKIP", "Object")), "JmlSeq"
+    )
+    for loop in reversed(loops[:-1]):
+        found = applied("joined", "JmlSeq", loop.calling("each", found, "JmlSeq"))
+    return found
+
+
+def sequence(translator: Translator, expr: ex.SeqOf, scope: Scope) -> Code:
+    end = translator.code(expr.high, scope)
+    last = numbers.arithmetic("-", end, numbers.whole(1), Primitive.BIGINT, ex.Overflow.EXACT)
+    loop = counted(expr.variable, [translator.code(expr.low, scope)], [last], scope)
+    element = translator.code(expr.element, loop.scope)
+    return loop.calling(
+        "each", numbers.held_in(element, numbers.BIG) if numbers.is_whole(element) else element, "JmlSeq"
+    )
+
+
+def counted(variable: ex.Variable, lowers: Sequence[Code], uppers: Sequence[Code], scope: Scope) -> Loop:
+    least, most = INTEGER_RANGES.get(variable.type, INTEGER_RANGES[Primitive.LONG])
+    lowers, uppers = [*map(numbers.as_long, lowers)], [*map(numbers.as_long, uppers)]
+    if not any(each.low >= least for each in lowers):
+        lowers.append(numbers.whole(least))
+    if not any(each.high <= most for each in uppers):
+        uppers.append(numbers.whole(most))
+    first = reduce(lambda one, other: applied("Math.max", "long", one, other), lowers)
+    last = reduce(lambda one, other: applied("Math.min", "long", one, other), uppers)
+    name, scope = scope.naming(variable.name)
+    value = Code(name, "int", low=max(each.low for each in lowers), high=min(each.high for each in uppers))
+    value = replace(value, high=max(value.low, value.high))
+    limits = f"{first.text}, {last.text}"
+    if not numbers.fits(value, "int"):
+        value, limits = replace(value, java="long").read_from(name), f"range({limits})"
+    return Loop(limits, name, scope.binding(variable, value))
+
+
+def _loop(translator: Translator, binder: ex.Binder, scope: Scope) -> Loop:
+    variable, names = binder.variable, translator.names
+    type_ = variable.type
+    if binder.among is not None and not (binder.lowers and binder.uppers):
+        return _among(translator, variable, binder.among, scope)
+    if is_integral(type_) and (binder.lowers or type_ in (Primitive.BYTE, Primitive.SHORT, Primitive.CHAR)):
+        # A limit is part of the range, not an operation on the result.
+        plain = replace(scope, owed=frozenset())
+        lowers, uppers = (
+            [translator.code(each, plain) for each in part] for part in (binder.lowers, binder.uppers)
+        )
+        return counted(variable, lowers, uppers, scope)
+    if type_ is Primitive.BOOLEAN:
+        values = [Code("false", "boolean"), TRUE]
+    elif isinstance(type_, ClassType) and type_.decl.kind == "enum":
+        constants = enumerate(type_.decl.enum_constants)
+        values = [translator.code(ex.EnumConstant(name, at, type=type_), scope) for at, name in constants]
+        values += [NULL] * variable.nullable
+    else:
+        raise Uncheckable(f"its variable `{variable.name}` ranges over every {type_}")
+    name, scope = scope.naming(variable.name)
+    listed = applied("listOf", "", *unspread(values)).text
+    return Loop(listed, name, scope.binding(variable, names.typed(Code(name, "Object"), type_)))
+
+
+def _among(translator: Translator, variable: ex.Variable, among: ex.Expr, scope: Scope) -> Loop:
+    names, type_ = translator.names, variable.type
+    name, inner = scope.naming(variable.name)
+    raw = Code(name, "Object")
+    if isinstance(among.type, SeqType) and isinstance(among.type.element, Primitive):
+        value, admitted = translator.element(raw, among.type.element), TRUE
+        if type_ in INTEGER_RANGES:
+            low, high = map(numbers.whole, INTEGER_RANGES[type_])
+            admitted = both(numbers.compared(">=", value, low), numbers.compared("<=", value, high))
+    else:
+        value = names.typed(raw, type_)
+        admitted = names.instance_test(
+            raw, names.program.type_named(BOX_NAMES[type_]) if type_ in BOX_NAMES else type_
+        )
+        if variable.nullable:
+            admitted = infix(infix(raw, "==", NULL), "||", admitted)
+    values = applied("among", "JmlSeq", translator.code(among, scope), f"{name} -> {admitted.text}")
+    return Loop(values.text, name, inner.binding(variable, value))

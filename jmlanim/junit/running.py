@@ -1,0 +1,150 @@
+"""Running suites against the code, in a process that is started again whenever a test spoils it."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from jmlanim.junit.clauses import Unchecked
+from jmlanim.junit.compiling import RUNNER, compile_suites, joined
+from jmlanim.junit.suite import Suite
+from jmlanim.junit.toolchain import class_path_entries, find_jdk, find_junit
+from jmlanim.model.program import Program
+from jmlanim.model.source import NOWHERE, InputError, Span
+
+_FLAGS = "-ea -Xmx512m -XX:+UseSerialGC -XX:-UsePerfData -Djava.awt.headless=true"
+# The tests keep their own time. This is for a process that is too far gone to do that.
+_SILENCE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`test` is `Class.method`, and `clause` is `File.java:line: text`, which lies at `span`."""
+
+    test: str
+    clause: str
+    calls: list[str]
+    message: str
+    span: Span = NOWHERE
+
+
+@dataclass
+class RunResult:
+    """Each test counts once. `skips` has the reason for each that was skipped."""
+
+    passed: int = 0
+    failed: list[Failure] = field(default_factory=list)
+    undecided: list[Failure] = field(default_factory=list)
+    skips: list[Failure] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+
+    @property
+    def skipped(self) -> int:
+        return len(self.skips)
+
+
+class _Report(NamedTuple):
+    status: str
+    clause: str
+    message: str
+    calls: list[str]
+    unchecked: dict[str, str]
+
+
+def run_suites(
+    suites: Sequence[Suite],
+    folder: Path,
+    program: Program,
+    classpath: Sequence[Path] = (),
+    junit: int = 5,
+    encoding: str = "utf-8",
+) -> RunResult:
+    """`folder` is where the suites were saved, for messages. Nothing is written outside a temporary one."""
+    unchecked = {(each.clause, each.span): each for suite in suites for each in suite.unchecked}
+    labels = {label: place for suite in suites for label, place in suite.labels.items()}
+    result = RunResult()
+    methods = [method for suite in suites for method in suite.methods]
+    reports = _reports(suites, methods, folder, program, classpath, junit, encoding) if methods else []
+    for (class_name, method), report in zip(methods, reports, strict=True):
+        if report.status == "passed":
+            result.passed += 1
+        else:
+            test, span = (
+                f"{class_name.rpartition('.')[2]}.{method}",
+                labels.get(report.clause, ("", NOWHERE))[1],
+            )
+            kind = {"failed": result.failed, "undecided": result.undecided, "skipped": result.skips}
+            kind[report.status].append(Failure(test, report.clause, report.calls, report.message, span))
+        for label, reason in report.unchecked.items():
+            place = labels.get(label, (label, NOWHERE))
+            unchecked.setdefault(place, Unchecked(*place, reason))
+    result.unchecked = list(unchecked.values())
+    return result
+
+
+def _reports(
+    suites: Sequence[Suite],
+    methods: Sequence[tuple[str, str]],
+    folder: Path,
+    program: Program,
+    classpath: Sequence[Path],
+    junit: int,
+    encoding: str,
+) -> list[_Report]:
+    javac, java = find_jdk()
+    libraries = class_path_entries(classpath)
+    libraries += find_junit(junit, libraries)
+    reports: list[_Report] = []
+    with tempfile.TemporaryDirectory(prefix="jmlanim", ignore_cleanup_errors=True) as scratch:
+        work = Path(scratch)
+        compile_suites(javac, suites, folder, program, libraries, encoding, work)
+        command = [
+            java,
+            *_FLAGS.split(),
+            "-cp",
+            joined([work / "classes", *libraries]),
+            f"jmlanim.runner.{RUNNER}",
+        ]
+        while len(reports) < len(methods):
+            reports += _run_some(command, methods[len(reports) :], work)
+    return reports
+
+
+def _run_some(command: Sequence[str], methods: Sequence[tuple[str, str]], work: Path) -> Iterator[_Report]:
+    """Reports on at least one test."""
+    listing, results, current = work / "tests", work / "results", work / "current"
+    listing.write_text("".join(f"{class_name} {method}\n" for class_name, method in methods), "utf-8")
+    results.write_text("")
+    current.mkdir(exist_ok=True)  # for the files that the code under test writes
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        [*command, listing, results], cwd=current, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
+    ) as process:
+        try:
+            _wait_while_it_reports(process, results)
+        finally:
+            process.kill()
+    lines = results.read_text("ascii").split("\n")[:-1]
+    if not lines:
+        remedy = f"check that `{command[0]} -version` works"
+        raise InputError(
+            "no-jdk", f"Java ended with status {process.returncode} before any test", remedy=remedy
+        )
+    yield from (_Report(*json.loads(line)) for line in lines if line != "started")
+    if lines[-1] == "started":
+        yield _Report("undecided", "", "the process crashed, was halted or stopped responding", [], {})
+
+
+def _wait_while_it_reports(process: subprocess.Popen[bytes], results: Path) -> None:
+    size = -1
+    while size < (size := results.stat().st_size):
+        try:
+            process.wait(_SILENCE_SECONDS)
+            return
+        except subprocess.TimeoutExpired:
+            continue

@@ -1,0 +1,41 @@
+"""Writing suites to a folder without losing anybody's work."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from jmlanim.junit.suite import Suite
+from jmlanim.junit.support import MARKER
+from jmlanim.model.source import InputError
+
+
+def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Path]:
+    """Writes every file or none. A file without the marker line is replaced only by `force`."""
+    texts: dict[Path, str] = {}
+    for suite in suites:
+        for name, text in suite.files.items():
+            if texts.setdefault(folder / name, text) != text:
+                raise InputError("name-clash", f"two test classes would both be written to {folder / name}")
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in texts}
+    written = []
+    try:
+        for path in texts:
+            if path.exists() and MARKER.encode() not in path.read_bytes() and not force:
+                remedy = "move it, choose another folder, or pass --force"
+                raise InputError("would-overwrite", f"{path} was not written by jmlanim", remedy=remedy)
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            written.append(draft)
+            draft.write_bytes(texts[path].encode("ascii"))
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            "cannot-write", f"cannot write {error.filename or folder}: {error.strerror}"
+        ) from None
+    finally:
+        for draft in written:
+            draft.unlink(missing_ok=True)
+    return list(texts)

@@ -1,0 +1,158 @@
+"""A whole test class: the tests, then the methods that they stand on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from jmlanim.junit.clauses import Clauses, Unchecked
+from jmlanim.junit.code import Uncheckable, block, comment, in_ascii, quoted
+from jmlanim.junit.expressions import Translator
+from jmlanim.junit.names import Names, binary_name, identifier, top_level
+from jmlanim.junit.steps import Steps, nodes_of
+from jmlanim.junit.support import SUPPORT_CLASS, file_header, support_file
+from jmlanim.junit.wrappers import Wrappers
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.program import Program
+from jmlanim.model.source import InputError, Source, Span
+from jmlanim.model.statements import Statement
+
+# A class has room for 65,535 constants. A test takes about 12 of them, and a value up to two.
+_ROOM, _TEST_WEIGHT = 20_000, 8
+# The annotation, the class of assumptions, and the arguments of its `assumeTrue`.
+_JUNIT = {
+    4: ("org.junit.Test", "org.junit.Assume", "reason, false"),
+    5: ("org.junit.jupiter.api.Test", "org.junit.jupiter.api.Assumptions", "false, reason"),
+}
+
+
+@dataclass(frozen=True)
+class TestCase:
+    """Statements with no open value left. `name` may be any text."""
+
+    __test__ = False  # tells pytest that this is not one of its classes
+
+    name: str
+    statements: tuple[Statement, ...]
+    description: str = ""
+
+
+@dataclass
+class Suite:
+    """`files` maps relative paths to Java text. `methods` has the class and the method of each of `tests`."""
+
+    files: dict[str, str] = field(default_factory=dict)
+    tests: list[TestCase] = field(default_factory=list)
+    methods: list[tuple[str, str]] = field(default_factory=list)
+    left_out: list[tuple[TestCase, str]] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)  # the user's files that the tests may need
+    labels: dict[str, tuple[str, Span]] = field(default_factory=dict)  # how messages name each clause
+
+
+def write_suite(
+    program: Program, class_name: str, subject: ClassDecl, tests: Sequence[TestCase], junit: int = 5
+) -> Suite:
+    """Tests that are too many for one class go on in `…2Test`, `…3Test` and so on."""
+    if junit not in _JUNIT:
+        raise InputError("bad-option", f"`junit` takes 4 or 5, not `{junit}`")
+    package = subject.package if subject.origin == "source" else ""
+    stem = identifier(class_name, (), "Jml").removesuffix("Test")
+    suite = Suite()
+    for number, batch in enumerate(_batches(tests), 1):
+        _TestClass(program, package, f"{stem}{number if number > 1 else ''}Test", suite).write(
+            subject, batch, junit
+        )
+    if suite.files:
+        suite.files[_path(package, SUPPORT_CLASS)] = in_ascii(support_file(package))
+    return suite
+
+
+def _batches(tests: Sequence[TestCase]) -> Iterator[list[TestCase]]:
+    batch: list[TestCase] = []
+    used = 0
+    for test in tests:
+        weight = _TEST_WEIGHT + sum(1 for _ in nodes_of(test.statements))
+        if batch and used + weight > _ROOM:
+            yield batch
+            batch, used = [], 0
+        batch.append(test)
+        used += weight
+    yield batch
+
+
+def _path(package: str, class_name: str) -> str:
+    return f"{package.replace('.', '/')}/{class_name}.java".lstrip("/")
+
+
+class _TestClass:
+    def __init__(self, program: Program, package: str, name: str, suite: Suite) -> None:
+        self.program = program
+        self.name = name
+        self.suite = suite
+        self.names = Names(program, package)
+        self.clauses = Clauses(Translator(self.names))
+        self.wrappers = Wrappers(self.clauses)
+
+    def write(self, subject: ClassDecl, tests: Sequence[TestCase], junit: int) -> None:
+        """Adds the class to the suite, unless it has no test: JUnit 4 takes that for an error."""
+        annotation, assumptions, arguments = _JUNIT[junit]
+        methods = [lines for test in tests if (lines := self._test(test, self.names.imported(annotation)))]
+        if not methods:
+            return
+        self.wrappers.invariants.write_for_objects()
+        methods += self.wrappers.methods + self.wrappers.invariants.methods + self.wrappers.frames.methods
+        methods += self.clauses.translator.definitions.methods
+        sources = _needed_sources(self.program, {subject, *self.names.used})
+        classes = sorted(
+            binary_name(c) for c in self.program.source_classes if c.span.source in sources and not c.model
+        )
+        listed = block("return new String[]", [f"{quoted(each)}," for each in classes], "};")
+        methods.append(block("String[] classesUnderTest()", listed))
+        skip = f"{self.names.imported(assumptions)}.assumeTrue({arguments});"
+        methods.append(block("void abort(String reason)", [skip]))
+
+        lines = [
+            *comment(f"Tests of {subject.nested_name}. Each call goes through a method further down,"),
+            "// which assumes its precondition and asserts the rest of its contract.",
+            '@SuppressWarnings({"cast", "rawtypes", "unchecked"})',
+            *block(
+                f"public class {self.name} extends {SUPPORT_CLASS}",
+                [x for m in methods for x in ("", *m)][1:],
+            ),
+        ]
+        body = "\n".join(lines)
+        text = file_header(self.names.package) + "\n".join([*self.names.imports(body), "", body, ""]).lstrip()
+        self.suite.files[_path(self.names.package, self.name)] = in_ascii(text)
+        self.suite.sources += [each for each in sources if each not in self.suite.sources]
+        self.suite.labels |= self.clauses.labels
+        self.suite.unchecked += [
+            each for each in self.clauses.unchecked.values() if each not in self.suite.unchecked
+        ]
+
+    def _test(self, test: TestCase, annotation: str) -> list[str]:
+        try:
+            steps = Steps(self.wrappers, test.statements).write()
+        except Uncheckable as problem:
+            self.suite.left_out.append((test, str(problem)))
+            return []
+        name = self.names.method_name(test.name, 0)
+        self.suite.tests.append(test)
+        self.suite.methods.append((f"{self.names.package}.{self.name}".lstrip("."), name))
+        method = block(f"public void {name}() throws Exception", block("check(() ->", steps, "});"))
+        return [*comment(test.description), f"@{annotation}", *method]
+
+
+def _needed_sources(program: Program, used: set[ClassDecl]) -> list[Source]:
+    """The files of these classes, and of every class whose name occurs in one of those, and so on."""
+    declaring: dict[str, list[Source]] = {}
+    for decl in program.source_classes:
+        declaring.setdefault(top_level(decl).name, []).append(decl.span.source)
+    pending = [decl.span.source for decl in used if decl.origin == "source"]
+    found = set(pending)
+    while pending:
+        for word in set(re.findall(r"[\w$]+", pending.pop().text)) & declaring.keys():
+            pending += set(declaring[word]) - found
+            found.update(declaring[word])
+    return sorted(found, key=lambda source: source.path)
