@@ -18,7 +18,9 @@ _LARGEST_VALUE = 2**44
 _INFINITY = 2**62
 _MOST_PAIRS = 150
 _EFFORT = 0.02  # in CP-SAT's deterministic seconds
-_LONGEST_SECONDS = 0.25  # It does not count all its work, such as slow propagation round a cycle.
+# That count misses some work, such as slow propagation round `x < y < x`, so the clock is a limit too.
+_BASE_SECONDS = 0.03
+_SECONDS_PER_CONSTRAINT = 0.0004
 _PARAMETERS = (
     "num_workers:1 random_seed:1 catch_sigint_signal:false symmetry_level:0 cp_model_probing_level:0"
 )
@@ -55,9 +57,10 @@ class CpSat:
             domains[self._index[unknown]] = span
         model = helper.CpModelProto()
         model.parse_text_format("".join([f"variables{{domain:[{a},{b}]}}" for a, b in domains] + self._lines))
+        seconds = _BASE_SECONDS + _SECONDS_PER_CONSTRAINT * len(self._lines)
         parameters = helper.SatParameters()
         parameters.parse_text_format(
-            f"{_PARAMETERS} max_deterministic_time:{_EFFORT} max_time_in_seconds:{_LONGEST_SECONDS}"
+            f"{_PARAMETERS} max_deterministic_time:{_EFFORT} max_time_in_seconds:{seconds}"
         )
         wrapper = helper.SolveWrapper()
         wrapper.set_parameters(parameters)

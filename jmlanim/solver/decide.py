@@ -22,6 +22,7 @@ _CHEAP_EXPANSION = 1200
 _PROOF_ROUNDS = 4
 _GROWTH_ROUNDS = 2
 _MOST_ROUNDS = 60
+_LAST_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ class _Decision:
             answer = self._within(width)
             if isinstance(answer, Found) or (answer and not self._assumptions()):
                 return answer
+            if answer is None and not self._assumptions():
+                raise Undetermined(self._obstacle)
             # Most unsatisfiable queries have a short proof, so look for one before the wide expansions.
             if width == 1 and limit > 1 and (proof := self._without_bounds(0)):
                 return proof
@@ -119,7 +122,7 @@ class _Decision:
             answer = self._within(self._search.max_length)
         if isinstance(answer, No):
             return self._without_bounds(0) or No(f"max-length = {self._search.max_length}")
-        if final := answer or self._rounds(_MOST_ROUNDS, list, None):
+        if final := answer or self._rounds(_LAST_ROUNDS, list, None):
             return final
         raise Undetermined(self._obstacle)
 

@@ -16,7 +16,7 @@ from jmlanim.solver.store import Store
 from jmlanim.solver.term import Term
 from jmlanim.solver.witness import Dependencies, Draft
 
-_FIRST_SLICE = 48
+_FIRST_SLICE = 24
 _SLICE_GROWTH = 8
 
 
@@ -45,13 +45,18 @@ class Engine:
 
     def maximize(self, search: Search, store: Store, witness: Table, objective: Term) -> tuple[Table, bool]:
         """A witness with a large objective, and whether none has a larger one."""
-        draft = Draft(search, store, self._dependencies, witness)
-        subjects = list(draft.neighbourhood([], objective))
-        found = search.decide(self._constraints(draft, subjects), store.knowledge.interval, objective)
-        if isinstance(found, Found):
-            self._adopt(draft, found)
-            if not draft.broken:
-                return draft.table, found.optimal
+        # The optimum of nearby constraints is the true one if it extends to a witness, as it often does.
+        for size in (_FIRST_SLICE, None):
+            draft = Draft(search, store, self._dependencies, witness)
+            subjects = list(islice(draft.neighbourhood([], objective), size))
+            found = search.decide(self._constraints(draft, subjects), store.knowledge.interval, objective)
+            if isinstance(found, Found):
+                self._adopt(draft, found)
+                best = draft.evaluator().value(objective)
+                if repair.repair(draft) and draft.evaluator().value(objective) == best:
+                    return draft.table, found.optimal
+            if size is None or len(subjects) < size:
+                break
         return witness, False
 
     def adopt_witness(self, search: Search, store: Store, witness: Table) -> None:

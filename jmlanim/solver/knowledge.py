@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from jmlanim.solver import intervals
@@ -52,6 +53,9 @@ class Knowledge:
         span = (term.low, term.high)
         if term.is_constant or term.sort is not Sort.INT:
             return span
+        if term.op == "sum" and (term.data[1] or term.data[0][0] < 0 or math.gcd(*term.data[0]) > 1):
+            subject, factor, offset = self.terms.normalized(term)
+            return intervals.linear([factor], [self.interval(subject, depth)], offset)
         entry = self.entries.get(term)
         if entry:
             span = intervals.meet(span, entry.span)

@@ -116,13 +116,21 @@ class Linear(Logic):
                 runs.append([value, value])
         return self.or_(*[self.within(a, low, high) for low, high in runs])
 
+    def normalized(self, term: Term) -> tuple[Term, int, int]:
+        """(subject, factor, offset), where a non-constant INT term is `factor * subject + offset`."""
+        atoms, offset = summands(term)
+        return *self._subject(list(atoms.items())), offset
+
+    def _subject(self, parts: list[tuple[Term, int]]) -> tuple[Term, int]:
+        factor = math.gcd(*[coefficient for _, coefficient in parts]) * (1 if parts[0][1] > 0 else -1)
+        return self._sum([(atom, coefficient // factor) for atom, coefficient in parts], 0), factor
+
     def _compare(self, op: str, a: Term, b: Term, offset: int) -> Term:
         """`a - b + offset` against zero."""
         parts, offset = _collect([(a, 1), (b, -1)], offset)
         if not parts:
             return self.boolean(offset == 0 if op == "eq" else offset <= 0)
-        factor = math.gcd(*[coefficient for _, coefficient in parts]) * (1 if parts[0][1] > 0 else -1)
-        subject = self._sum([(atom, coefficient // factor) for atom, coefficient in parts], 0)
+        subject, factor = self._subject(parts)
         if op == "eq":
             return self.false if offset % factor else self._atom("eq", subject, -offset // factor)
         if factor > 0:

@@ -13,8 +13,9 @@ from jmlanim.solver.smtlib import IntegerText, VectorText
 from jmlanim.solver.term import Term
 from jmlanim.solver.terms import Terms
 
-_FIRST_SLICE_SECONDS = 0.15
-_SLICE_GROWTH = 5
+_FIRST_SLICE_SECONDS = 0.25
+_SLICE_GROWTH = 4
+_MOST_ATTEMPTS = 16
 
 
 class Portfolio:
@@ -34,52 +35,39 @@ class Portfolio:
 
     def with_cpsat(self, problem: Problem, budget: Budget) -> Solution | None:
         model = CpSat(self._terms, problem)
-        if not problem.objective and (window := problem.window()):
+        if window := problem.window():
             with suppress(GaveUp):
                 if solution := model.solve(budget, window):
                     return solution
+            if problem.divides_wide_values:
+                raise GaveUp  # CP-SAT would try the values one by one.
         return model.solve(budget, {})
 
     def with_z3(self, problem: Problem, budget: Budget) -> Solution | None:
         """Gives each encoding growing slices of time, as neither is reliably the quicker one."""
-        window = {} if problem.objective else problem.window()
-        hard = problem.needs_bits or problem.is_nonlinear
+        window = problem.window()
         encodings = [IntegerText(problem)]
         with suppress(Unstatable):
             encodings.insert(0 if problem.needs_bits else 1, VectorText(problem))
-
-        def run(encoding: IntegerText, small: bool, seconds: float) -> Solution | None:
-            text = encoding.text()
-            if small:
-                claims = [claim for node, span in window.items() for claim in encoding.within(node, span)]
-                text += f"(assert (and true {' '.join(claims)}))"
-            preprocess = hard or isinstance(encoding, VectorText)
-            return self.z3.solve(budget, text, problem.unknowns, seconds, preprocess)
-
         seconds = _FIRST_SLICE_SECONDS * (4 if problem.needs_bits else 1)
-        while True:
-            for position, encoding in enumerate(encodings):
-                try:
-                    solution = run(
-                        encoding, False, seconds / (1 + position * (problem.needs_bits or not hard))
-                    )
-                except GaveUp:
-                    solution = Solution({})
-                    undecided = True
-                else:
-                    undecided = False
-                    if solution is None or _inside(solution, window):
-                        return solution
-                with suppress(GaveUp):
-                    if window and (small := run(encoding, True, seconds)):
-                        return small
-                    window = {}
-                if not undecided:
+        for attempt in range(_MOST_ATTEMPTS):
+            encoding = encodings[attempt % len(encodings)]
+            # Z3's tactics help with floats and now and then elsewhere, but mostly cost more than they save.
+            tactics = problem.has_floats != (attempt // len(encodings) == 2)
+            share = seconds if encoding is encodings[0] else seconds / 3
+            text, solution = encoding.text(), None
+            with suppress(GaveUp):
+                solution = self.z3.solve(budget, text, problem.unknowns, share, tactics)
+                if solution is None or _inside(solution, window):
                     return solution
-            budget.check()
-            if seconds > _SLICE_GROWTH * budget.remaining + 10:
-                raise Undetermined("Z3 cannot decide this arithmetic")
-            seconds *= _SLICE_GROWTH
+            with suppress(GaveUp):
+                if window and (small := self.z3.solve(budget, text + encoding.window(window), problem.unknowns, share, tactics)):
+                    return small
+                window = {}
+            if solution:
+                return solution
+            seconds *= _SLICE_GROWTH if encoding is encodings[-1] else 1
+        raise Undetermined("Z3 cannot decide this arithmetic")
 
 
 def _inside(solution: Solution, window: dict[Term, intervals.Interval]) -> bool:

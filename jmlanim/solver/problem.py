@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jmlanim.solver.intervals import Interval, meet
+from jmlanim.solver.intervals import Interval, magnitude, meet
 from jmlanim.solver.numbers import clamp
 from jmlanim.solver.term import FLOATS, Sort, Term, Value, outside_folds, subterms
 
 _WINDOW = 64
+_WIDE = 2**20
 
 
 class Unstatable(Exception):
@@ -41,17 +42,22 @@ class Problem:
         self.unknowns = [node for node in self.nodes if node.op in ("apply", "fold")]
 
     @property
-    def is_nonlinear(self) -> bool:
-        return any(node.op in ("mul", "div", "rem") and not node.args[1].is_constant for node in self.nodes)
+    def divides_wide_values(self) -> bool:
+        dividends = (node.args[0] for node in self.nodes if node.op in ("div", "rem", "wrap"))
+        return any((magnitude((node.low, node.high)) or _WIDE) >= _WIDE for node in dividends if not node.is_constant)
+
+    @property
+    def has_floats(self) -> bool:
+        return any(node.sort in FLOATS for node in self.nodes)
 
     @property
     def needs_bits(self) -> bool:
-        return any(node.op == "bitwise" or node.sort in FLOATS for node in self.nodes)
+        return self.has_floats or any(node.op == "bitwise" for node in self.nodes)
 
     def window(self) -> dict[Term, Interval]:
         """Small ranges to search first: they are quicker, and make witnesses easy to read."""
         spans = {}
-        for node in self.unknowns:
+        for node in () if self.objective else self.unknowns:
             if node.function and node.function.small and node.sort is Sort.INT:
                 centre = clamp(0, node.low, node.high)
                 span = meet((centre - _WINDOW, centre + _WINDOW), (node.low, node.high))

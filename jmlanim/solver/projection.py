@@ -16,6 +16,7 @@ from jmlanim.solver.term import Function, Sort, Term, conjuncts, outside_folds, 
 # Cases of (condition, value); the first that applies counts.
 _Rule = list[tuple[Term, Term]]
 _MOST_STEPS = 200
+_MOST_SOUGHT = 1
 _RULES_PER_SITE = 12
 
 
@@ -41,6 +42,7 @@ class Projection:
         self._table = table
         self._level = level
         self._visited: set[Term] = set()
+        self._sought: list[Term] = []
 
     def eliminate(self, formula: Term) -> Term:
         """A formula without inner functions that implies that the given one can be made true."""
@@ -51,14 +53,36 @@ class Projection:
                 break
             formula = step
         rows = Rows(self._terms, self._table)
-        return Interpretation(self._terms, self._is_inner, rows.lookup).of(formula)
+        sought = [part for part in self._sought if part in subterms([formula])]
+        kept = {variable.function for variable in sought}
+        formula = Interpretation(self._terms, lambda f: self._is_inner(f) and f not in kept, rows.lookup).of(formula)
+        for variable in sought:
+            formula = self._exists(variable, formula)
+        return formula
+
+    def _exists(self, variable: Term, formula: Term) -> Term:
+        terms = self._terms
+        low, high = (None if end is None else terms.integer(end) for end in (variable.low, variable.high))
+        return terms.fold("exists", lambda at: (terms.true, terms.substitute(formula, {variable: at})), low, high)
+
+    def _is_sought(self, variable: Term, formula: Term) -> bool:
+        """Whether this is like the result of a search, for which no finite set of rules would do."""
+        if variable.args or variable.sort is not Sort.INT or formula.has_defined or len(self._sought) >= _MOST_SOUGHT:
+            return False
+        users = [part for part in subterms([formula], outside_folds) if part.op in ("apply", "fold") and part.args]
+        if any(user.function and self._is_inner(user.function) for user in subterms(users) if user.args):
+            return False
+        return variable in subterms(users)
 
     def _is_inner(self, function: Function) -> bool:
         return function.level >= self._level
 
+    def _is_choice(self, term: Term) -> bool:
+        return term.function is not None and self._is_inner(term.function) and not term.function.definition
+
     def _step(self, formula: Term) -> Term | None:
         inner = [part for part in subterms([formula], outside_folds) if part.level >= self._level]
-        calls = [part for part in inner if part.function and not part.function.definition]
+        calls = [part for part in inner if self._is_choice(part)]
         sites = [_Site(call, formula) for call in calls if call not in self._visited]
         for site in sites:
             if result := self._first_that_works(formula, site, self._equations(site)):
@@ -71,6 +95,9 @@ class Projection:
                     return result
         for site in sites:
             self._visited.add(site.application)
+            if self._is_sought(site.application, formula):
+                self._sought.append(site.application)
+                continue
             value = Evaluator(self._query, self._table).value(site.application)
             rules = [
                 *self._bounds(site),
@@ -86,7 +113,7 @@ class Projection:
             variable = self._terms.variable("index", bound.sort, bound.low, bound.high)
             scope, body = self._terms.instance(fold, variable)
             for part in subterms([body], outside_folds):
-                if part.function and self._is_inner(part.function) and not part.function.definition:
+                if self._is_choice(part):
                     yield _Site(part, body, variable, scope)
 
     def _atoms(self, site: _Site, root: Term) -> Iterator[tuple[Term, Term]]:

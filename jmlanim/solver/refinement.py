@@ -100,6 +100,7 @@ class Candidate:
         """Values of the variable that make an application in the body meet one outside it."""
         variable = fold.data[1]
         patterns: dict[tuple[object, int], list[Term]] = {}
+        compared: set[object] = set()
         others = [end for end in fold.args[:2] if end.op != "open"]
         for part in subterms(fold.args[2:]):
             for position, arg in enumerate(part.args if part.function else ()):
@@ -108,7 +109,10 @@ class Candidate:
                     patterns.setdefault((part.function, position), []).extend([offset] if offset else [])
             if part.op in ("eq", "le") and part.free == {variable}:
                 others += boundaries(self._terms, part, variable)
+            if part.op == "sum" and variable in part.args:
+                compared.update(atom.function for atom in part.args if atom.function and atom.free)
         for application in self._relaxation.applications:
+            others += [application] if application.function in compared else []
             for position, arg in enumerate(application.args):
                 for offset in (
                     patterns.get((application.function, position), ()) if arg.sort is variable.sort else ()

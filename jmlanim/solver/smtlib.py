@@ -91,6 +91,10 @@ class IntegerText:
             [*lines, "(assert", *bindings, f"(and true {' '.join(claims)})", ")" * (len(bindings) + 1)]
         )
 
+    def window(self, spans: dict[Term, Interval]) -> str:
+        claims = [claim for node, span in spans.items() for claim in self.within(node, span)]
+        return f"(assert (and true {' '.join(claims)}))"
+
     def exists_forall(self, inner: Iterable[Term]) -> str:
         """Says that no values of the `inner` variables satisfy the last formula, while the others hold."""
         bound = list(inner)

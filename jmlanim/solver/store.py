@@ -126,6 +126,9 @@ class _Propagation:
 
     def _assert(self, formula: Term) -> None:
         terms = self._terms
+        formula = self._past_guards(formula)
+        if formula.op == "eq" and formula.args[0].op == "sum":
+            self._queue.append(self._implied_bounds(formula))
         if formula.op != "and":
             formula = self._knowledge.simplify(formula)
         holds = formula.op != "not"
@@ -139,6 +142,30 @@ class _Propagation:
             self._learn(formula, atom, holds)
             if atom.has_defined:
                 self._unfold(atom, holds)
+
+    def _past_guards(self, formula: Term) -> Term:
+        """What is left of a formula whose guards are decided, still as it was written."""
+        simplify = self._knowledge.simplify
+        while formula.op in ("or", "ite"):
+            guards = formula.args[:-1] if formula.op == "or" else formula.args[:1]
+            if all(simplify(guard) is self._terms.false for guard in guards):
+                formula = formula.args[-1]
+            elif formula.op == "ite" and simplify(guards[0]) is self._terms.true:
+                formula = formula.args[1]
+            else:
+                break
+        return formula
+
+    def _implied_bounds(self, equation: Term) -> Term:
+        """Bounds on `c` from `c == b + a`, found before rewriting dissolves `b` and what is known of it."""
+        knowledge, atoms = self._knowledge, summands(equation.args[0])[0]
+        newest = max(atoms, key=lambda atom: atom.age)
+        weight = atoms.pop(newest)
+        rest = [(knowledge.simplify(atom), -other) for atom, other in atoms.items()]
+        limit = equation.args[1].data
+        apart = intervals.linear([w for _, w in rest], [knowledge.interval(part) for part, _ in rest], limit)
+        together = knowledge.interval(self._terms.weighted(rest, limit))
+        return self._terms.within(newest, *intervals.unscale(intervals.meet(apart, together), weight))
 
     def _learn(self, formula: Term, atom: Term, holds: bool) -> None:
         if atom.op == "eq" and holds and self._solve_equation(atom):
