@@ -1,0 +1,1 @@
+"""Questions about a whole specification: its defects, its reachable states, and how two versions differ."""
