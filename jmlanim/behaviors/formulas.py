@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from jmlanim.behaviors.identity import Identities, Moment, always_defined
 from jmlanim.model import expressions as e
@@ -23,6 +23,7 @@ _TESTS: dict[str, Test] = {
     ">=": operator.ge,
 }  # fmt: skip
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_OPPOSITE: dict[str, Any] = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 # Each operator has one row in its truth table that stands alone: left, right, result.
 _JUNCTIONS = {
@@ -134,6 +135,9 @@ class Formulas:
                 return Junction(expr, ((self._formula(other, moment), wanted),), True)
             case e.Comparison() if expr.operator in _TESTS:
                 return self._comparison(expr, moment)
+            case e.Quantifier("forall"):
+                counterexample = replace(expr, kind="exists", body=negation(expr.body))
+                return self._atom(expr, ("predicate", self._identities.of(counterexample, moment)), "==", 0)
         return self._atom(expr, ("predicate", self._identities.of(expr, moment)), "!=", 0)
 
     def _junction(self, expr: e.Logic, moment: Moment) -> Junction:
@@ -166,6 +170,15 @@ class Formulas:
             self._quantities[key] = Quantity(always_defined(expr))
         self._quantities[key].constants.add(constant)
         return Atom(expr, self._quantities[key], _TESTS[test], constant)
+
+
+def negation(expr: e.Expr) -> e.Expr:
+    """`!expr`, as one would write it."""
+    if isinstance(expr, e.Unary) and expr.operator == "!":
+        return expr.operand
+    if isinstance(expr, e.Comparison) and expr.operator in _OPPOSITE and not is_floating(expr.left.type):
+        return replace(expr, operator=_OPPOSITE[expr.operator])
+    return e.Unary("!", expr, type=Primitive.BOOLEAN)
 
 
 def _integer(expr: e.Expr) -> int | None:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from jmlanim.behaviors.disjuncts import Claim, Claims, conjuncts
-from jmlanim.behaviors.facts import Ranges, demand, narrowed, truths
-from jmlanim.behaviors.formulas import Atom, Formulas
+from jmlanim.behaviors.facts import Budget, Facts, Ranges, TooMany, demand, narrowed, truths
+from jmlanim.behaviors.formulas import Atom, Formulas, negation
 from jmlanim.behaviors.routes import Route
 from jmlanim.model import expressions as e
 from jmlanim.model.classes import Method
 from jmlanim.model.contracts import Case, Everything
 from jmlanim.model.printing import spelled
-from jmlanim.model.types import Primitive, is_floating
 
 _LONGEST_CONDITION = 100
-_OPPOSITE: dict[str, Any] = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_STEPS_TO_SHORTEN = 200
 
 
 class Words:
@@ -49,7 +47,7 @@ class Words:
                 denied = conjuncts((replace(still_open[0], holds=not still_open[0].holds),))
                 claims += denied
                 ranges = _ranges(denied, ranges)
-            elif still_open:
+            elif still_open and not _contradictory((*still_open, *claims)):
                 denials.append(f"!({_shortened(self._conjunction(still_open))})")
         return self._conjunction(_essential(claims), denials)
 
@@ -89,6 +87,14 @@ def _follows(claim: Claim, ranges: Ranges) -> bool:
     return truths(claim.formula, ranges) == {claim.holds}
 
 
+def _contradictory(claims: Claims) -> bool:
+    demands = (demand(claim.formula, claim.holds) for claim in claims)
+    try:
+        return Facts().given(demands, Budget(_STEPS_TO_SHORTEN)) is None
+    except TooMany:
+        return False
+
+
 def _essential(claims: Claims) -> list[Claim]:
     """Leaves out what the rest implies, such as `x != 1` before `x == 5`. A contradiction stays whole."""
     ranges = _ranges(claims)
@@ -109,12 +115,7 @@ def _essential(claims: Claims) -> list[Claim]:
 
 
 def _stated(claim: Claim) -> e.Expr:
-    expr = claim.formula.expr
-    if claim.holds:
-        return expr
-    if isinstance(expr, e.Comparison) and expr.operator in _OPPOSITE and not is_floating(expr.left.type):
-        return replace(expr, operator=_OPPOSITE[expr.operator])
-    return e.Unary("!", expr, type=Primitive.BOOLEAN)
+    return claim.formula.expr if claim.holds else negation(claim.formula.expr)
 
 
 def _is_loose(expr: e.Expr) -> bool:

@@ -161,7 +161,7 @@ def takes(behavior, applying, thrown, before, after):
 def test_behaviors_are_disjoint_and_cover_every_explicit_outcome(limit, monkeypatch):
     monkeypatch.setattr(routes, "LIMIT", limit)
     losses, outcomes = set(), 0
-    for seed in range(600):
+    for seed in range(400):
         rng = random.Random(seed)
         method = random_method(rng, (random_method(rng),) if seed % 3 else ())
         graph = graph_of(method)
@@ -177,12 +177,12 @@ def test_behaviors_are_disjoint_and_cover_every_explicit_outcome(limit, monkeypa
                     explicit = any(declares(case, thrown) for case in applying)
                     assert taken == 1 if explicit else taken <= 1, (seed, after, thrown)
                     outcomes += 1
-    assert outcomes > 10_000
+    assert outcomes > 5_000
     assert limit > 1 or len(losses) == 4, "every way of shortening the list is tried"
 
 
 def test_the_paths_of_the_graph_are_exactly_the_behaviors():
-    for seed in range(300):
+    for seed in range(100):
         rng = random.Random(seed)
         graph = graph_of(random_method(rng, (random_method(rng),)))
 

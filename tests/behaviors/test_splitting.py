@@ -60,6 +60,8 @@ def test_literals_point_at_their_clause(graph_for):
         ("colour == Colour.RED", "colour == Colour.GREEN"),
         ("v == null", "v != null && v.length > 0"),
         ("(\\exists int i; 0 <= i < n; v[i] == 0)", "!(\\exists int j; 0 <= j < n; v[j] == 0)"),
+        ("(\\exists int i; 0 <= i < n; v[i] == 0)", "(\\forall int i; 0 <= i < n; v[i] != 0)"),
+        ("(\\exists int i; 0 <= i < n; !p[i])", "(\\forall int i; 0 <= i < n; p[i])"),
         ("true; old int t = n + 1; requires ok(t)", "true; old int u = n + 1; requires !ok(u)"),
     ],
 )
@@ -72,6 +74,7 @@ def test_contradictory_cases_are_not_combined(graph_for, first, second):
     [
         ("ok(n)", "!ok(x)"),
         ("!(d < 0)", "!(d >= 0)"),
+        ("(\\exists int i; 0 <= i < n; p[i])", "(\\forall int i; 0 <= i < n; p[i])"),
         ("(\\forall int i; (\\exists int j; i < j))", "!(\\forall int j; (\\exists int i; i < j))"),
         ("true; old int t = n + 1; requires ok(t)", "true; old int t = n + 2; requires !ok(t)"),
     ],
@@ -97,6 +100,11 @@ def test_inherited_parameters_match_by_position(graph_in):
         class C extends B { /*@ also requires low <= high; @*/ void m(int high, int low) {} }""")
     assert applying(graph) == [[1], [2]]
     assert guards(graph) == ["high < low", "low <= high"]
+
+
+def test_a_guard_does_not_deny_what_it_already_rules_out(graph_for):
+    graph = graph_for("requires a && b; also requires !a || !b; ensures x < y; ensures y < x;")
+    assert guards(graph) == ["a && b", "!a || !b"]
 
 
 def test_a_dead_case_is_listed(graph_for):
