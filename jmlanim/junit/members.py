@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from jmlanim.junit import numbers
-from jmlanim.junit.code import ATOM, Code, Uncheckable, applied, quoted, unspread
+from jmlanim.junit.code import ATOM, Code, Uncheckable, applied, block, quoted, unspread
 from jmlanim.junit.names import Names, identifier
 from jmlanim.junit.scope import Scope
 from jmlanim.model.classes import ClassDecl, Field, Method
@@ -43,13 +43,25 @@ def converted(names: Names, value: Code, type_: Type, exactly: bool = False) -> 
 
 
 def field_of(names: Names, target: Code | None, field: Field) -> Code:
-    owner = ClassType(field.owner)
-    is_outer = field is field.owner.members.outer_field
-    if not names.can_use(field) or is_outer:
-        name = quoted("this$" if is_outer else field.name)
-        return names.typed(applied("read", "Object", target or "null", names.token(owner), name), field.type)
-    holder = target.cast(names.java(owner)) if target else Code(names.java(owner), "")
-    return names.typed(holder.dot(field.name, names.java(field.type)), field.type)
+    owner, java = names.java(ClassType(field.owner)), names.java(field.type)
+    if names.can_use(field) and field is not field.owner.members.outer_field:
+        holder = target.cast(owner) if target else Code(owner, "")
+        return names.typed(holder.dot(field.name, java), field.type)
+    return names.typed(applied(_reader(names, field), java, *filter(None, [target])), field.type)
+
+
+def _reader(names: Names, field: Field) -> str:
+    """A method of the test class, named after a field that is hidden from it."""
+    if field not in names.readers:
+        is_outer = field is field.owner.members.outer_field
+        name = names.method_name("outer" if is_outer else field.name, 0 if field.static else 1)
+        holder, parameter = ("null", "") if field.static else ("object", "Object object")
+        owner = names.token(ClassType(field.owner))
+        value = applied("read", "Object", holder, owner, quoted("this$" if is_outer else field.name))
+        java = names.java(field.type)
+        header = f"private static {java} {name}({parameter}) throws Exception"
+        names.readers[field] = name, block(header, [f"return {value.cast(java).text};"])
+    return names.readers[field][0]
 
 
 def outer_class(method: Method) -> ClassDecl | None:

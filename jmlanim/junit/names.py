@@ -68,6 +68,7 @@ class Names:
         self.program = program
         self.package = package
         self.used: set[ClassDecl] = set()
+        self.readers: dict[Field, tuple[str, list[str]]] = {}  # the name and the text of each
         self.neighbours = {c.name for c in program.source_classes if c.package == package and not c.enclosing}
         self._meanings = {name: f"{package}.{name}".lstrip(".") for name in self.neighbours} | _FIXED
         self._methods: dict[int, set[str]] = {}

@@ -104,6 +104,7 @@ class _TestClass:
         self.wrappers.invariants.write_for_objects()
         methods += self.wrappers.methods + self.wrappers.invariants.methods + self.wrappers.frames.methods
         methods += self.clauses.translator.definitions.methods
+        methods += [lines for _, lines in self.names.readers.values()]
         sources = _needed_sources(self.program, {subject, *self.names.used})
         classes = sorted(
             binary_name(c) for c in self.program.source_classes if c.span.source in sources and not c.model

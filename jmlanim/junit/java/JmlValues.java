@@ -16,9 +16,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** JML's values in Java, and access to members that Java hides from a test. */
 abstract class JmlValues {
+    private static final Map<Object, Field> FIELDS = new ConcurrentHashMap<>();
+
     static BigInteger big(long value) {
         return BigInteger.valueOf(value);
     }
@@ -132,6 +135,10 @@ abstract class JmlValues {
     }
 
     static Field fieldNamed(Class<?> owner, String name) {
+        return FIELDS.computeIfAbsent(Arrays.asList(owner, name), unknown -> declaredField(owner, name));
+    }
+
+    private static Field declaredField(Class<?> owner, String name) {
         for (Field field : owner.getDeclaredFields()) {
             // The compiler calls the enclosing instance this$0, this$1 and so on, by its depth.
             if (name.equals("this$") ? field.getName().startsWith(name) : field.getName().equals(name)) {
