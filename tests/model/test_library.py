@@ -1,0 +1,147 @@
+"""The library reads cleanly, and JML's model classes, which have no code to run, mean what they should."""
+
+from collections import Counter
+from itertools import product
+
+import pytest
+from specimens import program_of, reader_of
+from worlds import TableWorld, span_of, variables_of
+
+from jmlanim.model.interpreter import Interpreter, Scope, WitnessMismatch
+from jmlanim.model.values import Boxed
+
+READER = reader_of("/*@ model import org.jmlspecs.models.*; @*/ class Empty {}")
+INTERPRETER = Interpreter(READER.program)
+MODELS = "org.jmlspecs.models."
+
+
+def test_every_clause_resolves():
+    program = program_of("class Empty {}")
+    library = [decl for decl in program.classes.values() if decl.origin == "library"]
+    methods = [each for decl in library for each in (*decl.members.constructors, *decl.members.methods)]
+    dropped = [clause for decl in library for clause in decl.spec.dropped]
+    dropped += [clause for method in methods for clause in method.dropped]
+    assert [str(clause.reason) for clause in dropped] + list(map(str, program.diagnostics)) == []
+    assert [method for method in methods if method.contract.definition and not method.pure] == []
+    # A misspelled name would become an opaque class.
+    assert [repr(decl) for decl in program.classes.values() if decl.origin == "opaque"] == [
+        "java.util.Locale"
+    ]
+
+
+def test_a_users_collection_does_not_inherit_the_frames_of_mutators():
+    program = program_of("""
+        class Counting extends java.util.ArrayList<String> {
+            int added;
+            //@ also assignable added; ensures added == \\old(added) + 1;
+            public boolean add(String text) {}
+        }""")
+    (add,) = program.classes["Counting"].members.methods
+    assert add.overrides and [case.method for case in add.cases] == [add]
+
+
+def boxes(numbers):
+    return tuple(Boxed(READER.program.type_named("java.lang.Integer"), number) for number in numbers)
+
+
+def sequences(longest):
+    return [row for length in range(longest + 1) for row in product((1, 2, 3), repeat=length)]
+
+
+def meaning(class_name, text, a, b):
+    """The value of `text` on collections `a` and `b` or, if it makes one, every content that can have."""
+    world, type_name = TableWorld(READER), MODELS + class_name
+    names = variables_of(READER, f"{type_name} a, {type_name} b")
+    values = [world.new(type_name, values=boxes(each)) for each in (a, b)]
+    scope = Scope(world, variables=dict(zip(names.values(), values, strict=True)))
+    expr = READER.expression(span_of(text), names)
+    if class_name not in str(expr.type):
+        value = INTERPRETER.evaluate(expr, scope)
+        return value.value if isinstance(value, Boxed) else value
+    admitted = set()
+    for content in sequences(3 if class_name.endswith("Set") else 4):
+        candidate = world.new(type_name, values=boxes(content))
+        world.answer = lambda method, candidate=candidate: candidate
+        try:
+            INTERPRETER.evaluate(expr, scope)
+        except WitnessMismatch:
+            continue
+        if not INTERPRETER.invariants(candidate, world):
+            admitted.add(content if "Sequence" in class_name else tuple(sorted(content)))
+    return admitted
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a.concat(b)", {(1, 2, 2, 1)}),
+        ("a.insertFront(3)", {(3, 1, 2, 2)}),
+        ("a.insertBack(3)", {(1, 2, 2, 3)}),
+        ("a.insertAfterIndex(0, 3)", {(1, 3, 2, 2)}),
+        ("a.replaceItemAt(1, 3)", {(1, 3, 2)}),
+        ("a.removeItemAt(0)", {(2, 2)}),
+        ("a.header()", {(1, 2)}),
+        ("a.trailer()", {(2, 2)}),
+        ("a.prefix(1)", {(1,)}),
+        ("a.removePrefix(3)", {()}),
+        ("a.reverse()", {(2, 2, 1)}),
+        ("a.last()", 2),
+        ("a.indexOf(2) + a.count(2) + a.int_length()", 6),
+        ("b.isProperPrefix(a) && !b.isSuffix(a) && b.isSubsequence(a) && a.isSupersequence(b)", True),
+        ("a.equals(b) || a.isPrefix(b) || a.isInsertionInto(b, 2) || !a.equals(a)", False),
+    ],
+)
+def test_sequences(text, expected):
+    assert meaning("JMLObjectSequence", text, (1, 2, 2), (1,)) == expected
+
+
+@pytest.mark.parametrize("class_name", ["JMLEqualsSet", "JMLObjectBag"])
+def test_sets_and_bags_agree_with_counting(class_name):
+    is_set, kind = class_name.endswith("Set"), class_name[-3:].lower()
+    rows = [(), (1,), (2, 1), (2, 3)] if is_set else [(), (1, 1), (2, 1), (1, 2)]
+    for a, b in product(rows, repeat=2):
+        mine, theirs, one = Counter(a), Counter(b), Counter([1])
+        made = {
+            "a.union(b)": mine | theirs if is_set else mine + theirs,
+            "a.intersection(b)": mine & theirs,
+            "a.difference(b)": mine - theirs,
+        }
+        if not b:
+            made |= {"a.insert(1)": mine | one if is_set else mine + one, "a.remove(1)": mine - one}
+        for text, counts in made.items():
+            assert meaning(class_name, text, a, b) == {tuple(sorted(counts.elements()))}, (text, a, b)
+        asked = {
+            "a.equals(b)": mine == theirs,
+            f"a.isSub{kind}(b)": mine <= theirs,
+            f"a.isProperSuper{kind}(b)": mine > theirs,
+        }
+        assert {text: meaning(class_name, text, a, b) for text in asked} == asked, (a, b)
+
+
+@pytest.mark.parametrize(("family", "found"), [("Object", False), ("Equals", True)])
+def test_a_family_decides_how_elements_compare(family, found):
+    world = TableWorld(READER)
+    names = variables_of(READER, f"{MODELS}JML{family}Set s, {MODELS}JML{family}ToObjectMap m")
+    copy = (world.new("String", chars=(97,)),)
+    values = [world.new(MODELS + str(each.type), values=copy, keys=copy) for each in names.values()]
+    scope = Scope(world, variables=dict(zip(names.values(), values, strict=True)))
+    for text in ('s.has("a")', 'm.isDefinedAt("a")'):
+        assert INTERPRETER.evaluate(READER.expression(span_of(text), names), scope) is found
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "values"),
+    [("m.put(1, 3)", (1, 2), (3, 2)), ("m.put(3, 1)", (1, 2, 3), (2, 2, 1)), ("m.remove(1)", (2,), (2,))],
+)
+def test_maps(text, keys, values):
+    world, names = TableWorld(READER), variables_of(READER, r"\map m")
+    scope = Scope(world, variables={names["m"]: world.new(r"\map", keys=boxes((1, 2)), values=boxes((2, 2)))})
+    expr = READER.expression(span_of(text), names)
+    right, wrong = (
+        world.new(r"\map", keys=boxes(keys), values=boxes(each)) for each in (values, (1, *values[1:]))
+    )
+    world.answer = lambda method: right
+    assert INTERPRETER.evaluate(expr, scope) == right
+    world.answer = lambda method: wrong
+    with pytest.raises(WitnessMismatch):
+        INTERPRETER.evaluate(expr, scope)
