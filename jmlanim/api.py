@@ -32,10 +32,8 @@ class Animation:
         chosen = Options()
         try:
             for name, value in options.items():
-                several = isinstance(value, Iterable) and not isinstance(value, str)
-                chosen = chosen.with_option(
-                    name.replace("_", "-"), " ".join(map(str, value)) if several else str(value)
-                )  # type: ignore[call-overload]
+                words = value if isinstance(value, list | tuple | set) else [value]
+                chosen = chosen.with_option(name.replace("_", "-"), " ".join(map(str, words)))
         except InputError as error:
             raise Error(str(error.diagnostic)) from None
         self._session = Session(chosen)

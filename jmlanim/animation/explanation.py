@@ -123,7 +123,7 @@ def _defaults(draft: Draft, taken: Taken) -> Iterator[Reason]:
     elif possible(Variation(unframed=True)):
         simplify = first.setting.store.simplify
         for case in (case for case in first.cases if simplify(first.applies(case)) is not terms.false):
-            text = f"{case.frame.text or 'a pure method assigns nothing'} keeps a value that would have to change"
+            text = f"{case.frame.text or 'purity'} keeps a value that would have to change"
             yield Reason(text, case.frame.span, draft.step, case.frame.origin != "written")
 
 

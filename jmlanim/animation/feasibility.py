@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from jmlanim.animation.encoding import typing
@@ -18,8 +20,8 @@ from jmlanim.behaviors import Behavior, graph_of
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import This, Variable
 from jmlanim.model.program import Program
-from jmlanim.model.types import ClassType, SeqType
-from jmlanim.solver import Fact, No, Store, Unknown
+from jmlanim.model.types import ClassType, SeqType, Type
+from jmlanim.solver import Fact, No, Store, Term, Unknown
 
 
 @dataclass(frozen=True)
@@ -29,62 +31,93 @@ class Feasibility:
     remark: str = ""  # the bound that a no rests on, or why there is no answer
 
 
-def arbitrary_call(engine: Engine, method: Method, of: ClassDecl | None = None) -> tuple[Setting, Invocation]:
-    """Any state and any arguments, which may alias. The receiver is of exactly the class `of`, by
-    default the method's own."""
-    terms, heap, store = engine.terms, Heap.arbitrary(engine.universe), Store(engine.terms)
-    outer = method.owner.members.outer_field
-    type_ = (
-        (outer and outer.type)
-        if method.constructor
-        else None
-        if method.static
-        else ClassType(of or method.owner)
-    )
-    receiver = None
-    if type_:
-        this = typing.arbitrary(heap, "this", type_) if enum_decl(type_) else heap.reference(1)
-        store = store.add([Fact(typing.has_class(heap, this, [type_]), None)])
-        receiver = Reached(this, This(type=type_), terms.true)
+class ArbitraryState:
+    """Any state at all. Calls in it share what the solver has learnt about their receiver's invariants."""
 
-    def argument(parameter: Variable) -> Symbolic:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.heap = Heap.arbitrary(engine.universe)
+        self._empty = Store(engine.terms)
+        self._receivers: dict[Type, tuple[Reached, Store]] = {}
+        self._valid: dict[tuple[Store, tuple[Term, ...]], Store] = {}
+
+    def call(self, method: Method, of: ClassDecl | None = None) -> tuple[Setting, Invocation]:
+        """Any arguments, which may alias. The receiver is of exactly the class `of`, by default the
+        method's own."""
+        if method.constructor:
+            outer = method.owner.members.outer_field
+            type_ = outer.type if outer else None
+        else:
+            type_ = None if method.static else ClassType(of or method.owner)
+        receiver, store = self._receiver(type_) if type_ else (None, self._empty)
+        arguments = tuple(map(self._argument, method.parameters))
+        return Setting(self.heap, store, self.engine.options), Invocation(method, receiver, arguments)
+
+    def feasibility(self, method: Method) -> list[Feasibility]:
+        """Whether each behaviour can occur in some state that meets the invariants."""
+        terms, behaviors = self.engine.terms, graph_of(method).behaviors
+        found = []
+        try:
+            transition = Transition(*self.call(method), throwing=any(each.thrown for each in behaviors))
+            entered = self._entered(transition)
+            for behavior in behaviors:
+                exit_ = Exit(behavior=behavior)
+                demands = [*transition.selection(exit_), *transition.outcome(exit_)]
+                match self.engine.solver.solve(entered.add([each.fact(terms) for each in demands])):
+                    case No(bound):
+                        found.append(Feasibility(behavior, "no", f"within {bound}" if bound else ""))
+                    case Unknown(reason):
+                        found.append(Feasibility(behavior, "unknown", reason))
+                    case _:
+                        found.append(Feasibility(behavior, "yes"))
+        except Unsupported as error:
+            reason = error.diagnostic.headline()
+            found += (Feasibility(each, "unsupported", reason) for each in behaviors[len(found) :])
+        return found
+
+    def _entered(self, transition: Transition) -> Store:
+        terms, receiver = self.engine.terms, transition.call.receiver
+        own = [
+            each
+            for each in transition.invariants
+            if each.origin.subject in (None, receiver and receiver.path)
+        ]
+        facts = [each.fact(terms) for each in own]
+        if (key := (transition.setting.store, tuple(each.term for each in facts))) not in self._valid:
+            self._valid[key] = transition.setting.store.add(facts)
+            self.engine.solver.solve(self._valid[key])  # later questions start from its witness
+        rest = (each.fact(terms) for each in transition.entry if each not in own)
+        return self._valid[key].add([*transition.structure, *rest])
+
+    def _receiver(self, type_: Type) -> tuple[Reached, Store]:
+        if type_ not in self._receivers:
+            heap = self.heap
+            this = typing.arbitrary(heap, "this", type_) if enum_decl(type_) else heap.reference(1)
+            store = self._empty.add([Fact(typing.has_class(heap, this, [type_]), None)])
+            self._receivers[type_] = Reached(this, This(type=type_), heap.terms.true), store
+        return self._receivers[type_]
+
+    def _argument(self, parameter: Variable) -> Symbolic:
         if isinstance(parameter.type, SeqType):
-            return heap.value(Slot("field", parameter.name, parameter.type), terms.integer(0))
-        return typing.arbitrary(heap, parameter.name, parameter.type, parameter.nullable)
-
-    return Setting(heap, store, engine.options), Invocation(
-        method, receiver, tuple(map(argument, method.parameters))
-    )
+            return self.heap.value(Slot("field", parameter.name, parameter.type), self.heap.terms.integer(0))
+        return typing.arbitrary(self.heap, parameter.name, parameter.type, parameter.nullable)
 
 
-def feasibility(engine: Engine, method: Method) -> list[Feasibility]:
-    """Whether each behaviour can occur in some state that meets the invariants."""
-    terms, behaviors = engine.terms, graph_of(method).behaviors
-    found = []
-    try:
-        setting, call = arbitrary_call(engine, method)
-        transition = Transition(setting, call, throwing=any(each.thrown for each in behaviors))
-        entered = setting.store.add([*transition.structure, *(each.fact(terms) for each in transition.entry)])
-        for behavior in behaviors:
-            exit_ = Exit(behavior=behavior)
-            demands = [*transition.selection(exit_), *transition.outcome(exit_)]
-            match engine.solver.solve(entered.add([each.fact(terms) for each in demands])):
-                case No(bound):
-                    found.append(Feasibility(behavior, "no", f"within {bound}" if bound else ""))
-                case Unknown(reason):
-                    found.append(Feasibility(behavior, "unknown", reason))
-                case _:
-                    found.append(Feasibility(behavior, "yes"))
-    except Unsupported as error:
-        found += (
-            Feasibility(each, "unsupported", error.diagnostic.headline()) for each in behaviors[len(found) :]
-        )
-    return found
+def arbitrary_call(engine: Engine, method: Method, of: ClassDecl | None = None) -> tuple[Setting, Invocation]:
+    """A call in an arbitrary state of its own."""
+    return ArbitraryState(engine).call(method, of)
+
+
+def survey(engine: Engine, methods: Iterable[Method]) -> Iterator[tuple[Method, list[Feasibility]]]:
+    for _, members in groupby(methods, key=lambda each: each.owner):
+        # Each class starts afresh, so that memory does not grow with the project.
+        state = ArbitraryState(Engine(engine.reader, engine.options))
+        yield from ((each, state.feasibility(each)) for each in members)
 
 
 def specified_methods(program: Program) -> list[Method]:
     """The methods and constructors of the requested classes that have a contract, in source order."""
-    found = []
+    found: list[Method] = []
     for decl in program.requested:
         members = sorted(
             (*decl.members.constructors, *decl.members.methods), key=lambda each: each.span.start
