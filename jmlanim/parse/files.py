@@ -27,13 +27,14 @@ class Unit:
     syntax: FileSyntax
     sources: list[Source]
     library: bool = False
-    classes: dict[str, ClassDecl] = field(default_factory=dict)
+    classes: dict[str, ClassDecl] = field(default_factory=dict)  # top-level
+    visible: dict[str, ClassDecl | None] = field(default_factory=dict)  # the simple names looked up so far
 
     def __post_init__(self) -> None:
-        self.folder = Path(os.path.abspath(self.path.parent))
+        folder = Path(os.path.abspath(self.path.parent))
         depth = len(package := self.syntax.package.split("."))
-        in_place = list(self.folder.parts[-depth:]) == package
-        self.root = self.folder.parents[depth - 1] if in_place else self.folder
+        in_place = list(folder.parts[-depth:]) == package
+        self.folder, self.root = str(folder), str(folder.parents[depth - 1] if in_place else folder)
 
 
 def named_files(paths: Sequence[Path]) -> list[Path]:

@@ -15,9 +15,10 @@ import tree_sitter_java
 from jmlanim.model.source import Source, Span
 
 _JAVA = tree_sitter.Language(tree_sitter_java.language())
-_BODY = re.compile(r"\brecord\s+\w+\s*[<(][^{;]*\{|(\)[\s\[\]]*(?:throws\s[\w\s.,]+)?|\bstatic\s*)\{")
+_BEFORE_BODY = re.compile(r"(?:\)[\s\[\]]*+(?:throws\s[\w\s.,]++)?|\bstatic)\Z")
+_RECORD = re.compile(r"\brecord\s+\w+\s*[<(]")
 _BRACE = re.compile(r"[{}]")
-_CLASS_NAME = re.compile(r"\b(?:class|enum|record)\s+([\w$]+)")
+_CLASS_NAME = re.compile(r"(?:class|enum|record)\s+([\w$]+)")
 _BODILESS = re.compile(
     r"(?<=[;{}])\s*+(?:(?:@[\w.]++|public|protected|private|<[^;{}()]*>)\s++)*+"
     r"([\w$]++)\s*+\([^;{}]*\)\s*+(?:throws\s[\w\s.,]++)?;"
@@ -65,18 +66,20 @@ def _ascii(match: re.Match[str]) -> str:
     return " " if match[0].isspace() or match[0] in "\ufeff\u200b" else "_"
 
 
+def _opens_body(code: str, since: int, brace: int) -> bool:
+    heading = code[max(since, code.rfind(";", since, brace)) : brace]
+    return bool(_BEFORE_BODY.search(heading[-1000:].rstrip())) and not _RECORD.search(heading)
+
+
 def _without_bodies(code: str) -> str:
-    pieces, kept, position = [], 0, 0
-    while opening := _BODY.search(code, position):
-        position, depth = opening.end(), 1
-        if opening[1] is None:
-            continue
-        for brace in _BRACE.finditer(code, position):
+    pieces, kept, previous, body, depth = [], 0, 0, 0, 0
+    for brace in _BRACE.finditer(code):
+        if depth:
             depth += 1 if brace[0] == "{" else -1
-            if depth == 0:
-                pieces += [code[kept:position], " " * (brace.start() - position)]
-                kept = position = brace.start()
-                break
-        else:
-            break
+            if not depth:
+                pieces += [code[kept:body], " " * (brace.start() - body)]
+                kept = brace.start()
+        elif brace[0] == "{" and _opens_body(code, previous, brace.start()):
+            body, depth = brace.end(), 1
+        previous = brace.end()
     return "".join(pieces) + code[kept:]

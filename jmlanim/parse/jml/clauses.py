@@ -16,7 +16,7 @@ from __future__ import annotations
 from difflib import get_close_matches
 
 from jmlanim.model.source import InputError
-from jmlanim.parse.jml.keywords import CASE_KINDS, CLAUSES, MODIFIERS, PROOF_ONLY, SYNONYMS
+from jmlanim.parse.jml.keywords import CASE_KINDS, CLAUSES, MODIFIERS, PROOF_ONLY, QUANTIFIERS, SYNONYMS
 from jmlanim.parse.jml.statements import StatementParser
 from jmlanim.parse.jml.syntax import ClauseSyntax, Node
 
@@ -27,7 +27,7 @@ class ClauseParser(StatementParser):
         before, first = self.position, self.advance()
         keyword = SYNONYMS.get(first.text, first.text)
         if keyword in PROOF_ONLY or keyword.endswith("_redundantly"):
-            self.skip_clause()
+            self._skip_proof_clause()
             return None
         try:
             parts = self._parts(keyword)
@@ -67,6 +67,19 @@ class ClauseParser(StatementParser):
             if self.at_keyword() and (self.token.leads or follows_end or self.at("|}")):
                 return
             self.advance()
+
+    def _skip_proof_clause(self) -> None:
+        """Stops at its `;`, so that a garbled clause after it is still seen."""
+        before = self.position
+        self.skip_clause()
+        depth = owed = 0
+        for place in range(before, self.position):
+            text = self.tokens[place].text
+            depth += (text in ("(", "{")) - (text in (")", "}"))
+            owed += 2 * (depth == 0 and (text in QUANTIFIERS or text == "\\let"))
+            if text == ";" and depth == 0 and (owed := owed - 1) < 0:
+                self.position = place + 1
+                return
 
     def _parts(self, keyword: str) -> list[Node]:
         if self.token.kind == "word" and self.peek().text == ":" and keyword not in ("old", "forall"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jmlanim.model.options import Options
 from jmlanim.model.source import Diagnostic, InputError, Source, Span
-from jmlanim.parse.jml.keywords import STARTERS
+from jmlanim.parse.jml.keywords import PROOF_ONLY, STARTERS, UNMISTAKABLE
 
 _COMMENT_OR_LITERAL = re.compile(
     r'//[^\n]*|/\*.*?(?:\*/|\Z)|"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"' r"|'(?:\\.|[^'\\\n])+'", re.DOTALL
@@ -25,10 +25,6 @@ _STAR = re.compile(r"(?<=\n)[ \t]*\*+(?!\))")
 # A leading `*` multiplies, unless one of them stands where no product could.
 _CERTAIN_STAR = re.compile(
     r"(?:\A|[;&|=>(,]|behaviou?r|also)\s*\n[ \t]*\*(?!\))|\n[ \t]*\*[ \t]*(?:[&|=<\n]|\Z)"
-)
-# Without a space after the `@`, other words are more likely to be Javadoc tags.
-_UNMISTAKABLE = re.compile(
-    r"requires|ensures|invariant|assignable|signals\w*|pure|spec_public|\w+_behaviou?r"
 )
 
 
@@ -74,7 +70,9 @@ class _Finder:
         if text[1] == "*" and (len(text) < 4 or not text.endswith("*/")):
             span = Span(self.source, start, start + 2)
             raise InputError("unclosed-comment", "this comment is never closed", span, "end it with `*/`")
-        if "@" in text or "<" in text:
+        if text.startswith("//@ ") and text[-1] not in "@*+":  # by far the commonest form
+            self.annotations.append(Annotation(start + 3, text[3:]))
+        elif "@" in text or "<" in text:
             self._comment(start, text if text[1] == "/" else text[:-2])
         return " " * len(text)
 
@@ -99,6 +97,8 @@ class _Finder:
         return self.annotations[-1].text.rstrip().endswith(tuple("&|=<>(,+-*/?:"))
 
     def _active(self, keys: str) -> bool:
+        if not keys:
+            return True
         enabled = self.options.keys
         wanted = re.findall(r"\+([\w.]+)", keys)
         refused = re.findall(r"-([\w.]+)", keys)
@@ -109,13 +109,11 @@ class _Finder:
         is_line = text[1] == "/"
         continues = is_line and self.spaced_end > 0 and not self.source.text[self.spaced_end : start].strip()
         for match in [_SPACED_LINE.match(text)] if is_line else _SPACED_BLOCK.finditer(text):
-            if match and (
-                _UNMISTAKABLE.fullmatch(match[2]) or (match[1] and (continues or match[2] in STARTERS))
-            ):
+            if match and (match[2] in UNMISTAKABLE or (match[1] and (continues or match[2] in STARTERS))):
                 self.spaced_end = start + len(text) if is_line else 0
                 if self.options.spaced_annotations:
                     self._add(start + match.start(1), text[match.start(1) :])
-                elif not continues:
+                elif not continues and match[2] not in PROOF_ONLY:
                     span = Span(self.source, start + match.start(1) - 1, start + match.end())
                     message = "this looks like JML, but only `//@` and `/*@` open an annotation"
                     remedy = "close the gap before the `@`, or set the option `spaced-annotations`"
@@ -123,7 +121,9 @@ class _Finder:
                 return
 
     def _add(self, start: int, text: str) -> None:
-        text = re.sub(r"[@*+]*@\**\Z|(?<=\s)\*+\Z", blank, text) if text.endswith(("@", "*")) else text
+        kept = text.rstrip("@*+")
+        if "@" in text[len(kept) :] or (text.endswith("*") and kept[-1:].isspace()):
+            text = kept.ljust(len(text))
         if "\n" in text:
             if _CERTAIN_STAR.search(text):
                 text = _STAR.sub(blank, _MARGIN.sub(lambda margin: " " * (len(margin[0]) - 1) + "@", text))

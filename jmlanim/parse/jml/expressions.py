@@ -16,14 +16,16 @@
 | `class`, `any` | | type |
 | `builtin` | the backslash word | arguments |
 | `quantifier` | the backslash word | range, body, variables |
-| `seq_def`, `let` | | variable, low, high, element; body, variables |
+| `seq_def`, `bsum`, `bprod` | | variable, low, high, element |
+| `let` | | body, variables |
+| `lambda` | the parameter | body |
 | `switch` | | selector, and `arm`s of `labels` and a value |
 """
 
 from __future__ import annotations
 
 from jmlanim.model.source import InputError
-from jmlanim.parse.jml.keywords import PRIMITIVES, QUANTIFIERS
+from jmlanim.parse.jml.keywords import PRIMITIVES, QUANTIFIERS, UNMISTAKABLE
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.jml.types import TypeParser
 
@@ -149,6 +151,8 @@ class ExpressionParser(TypeParser):
                 return target
             elif self.at("new"):
                 target = self._creation(start, target)
+            elif self.accept("\\inv"):
+                target = self.node("builtin", start, "\\inv", target)
             elif self.accept("*"):
                 target = self.node("select", start, "*", target)
             else:
@@ -171,9 +175,20 @@ class ExpressionParser(TypeParser):
 
     def arguments(self) -> list[Node]:
         self.expect("(")
-        found = [] if self.at(")") else self.expression_list()
-        self.expect(")")
+        found: list[Node] = []
+        while not self.accept(")"):
+            if found and not self.accept(","):
+                raise self.expected("`)`")
+            found.append(self._argument())
         return found
+
+    def _argument(self) -> Node:
+        start, enclosed = self.token.start, self.at("(") and self.peek(2).text == ")"
+        name = self.peek(int(enclosed))
+        if name.kind != "word" or self.peek(3 if enclosed else 1).text != "->":
+            return self.expression()
+        self.position += 4 if enclosed else 2
+        return self.node("lambda", start, name.text, self.expression())
 
     def expression_list(self) -> list[Node]:
         found = [self.expression()]
@@ -287,7 +302,7 @@ class ExpressionParser(TypeParser):
         word, start = self.token.text, self.advance().start
         if word in QUANTIFIERS and not self.at("("):
             return self._quantifier(word, start)
-        if word in ("\\let", "\\seq_def"):
+        if word in ("\\let", "\\seq_def", "\\bsum", "\\bprod"):
             variables = self.variables()
             parts = []
             for _ in range(1 if word == "\\let" else 3):
@@ -319,7 +334,12 @@ class ExpressionParser(TypeParser):
         self.expect(";")
         range_ = self.absent() if self.at(";") else self.expression()
         if self.accept(";"):
-            ends = self.done or self.at(")", ";", "}") or (not enclosed and self.at_keyword())
+            certain = self.token.leads or self.at("also", "|}", "{|", "public", "private", *UNMISTAKABLE)
+            called = (
+                self.peek().text == "(" and self.peek().start == self.token.end and not self.at(*UNMISTAKABLE)
+            )
+            next_clause = not enclosed and certain and not called and self.at_keyword()
+            ends = self.done or self.at(")", ";", "}") or next_clause
             if range_.absent or not ends:
                 return self.node("quantifier", start, word, range_, self.expression(), *variables)
             self.position -= 1

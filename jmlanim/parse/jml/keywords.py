@@ -25,6 +25,7 @@ CASE_KINDS = {
     for prefix, kind in {"": "behavior", "normal_": "normal", "exceptional_": "exceptional"}.items()
     for noun in ("behavior", "behaviour", "example")
 }
+CASE_KINDS |= {"model_behavior": "normal", "model_behaviour": "normal"}
 REDUNDANT_SECTIONS = words("implies_that for_example")
 
 SYNONYMS = {
@@ -64,6 +65,11 @@ STARTERS = (
     | INITIALISERS
     | FILE_CLAUSES
     | {"also"}
+)
+
+# These are hardly ever the names of variables, methods or Javadoc tags.
+UNMISTAKABLE = frozenset(CASE_KINDS) | words(
+    "requires ensures invariant assignable modifies signals signals_only pure spec_public"
 )
 
 PRIMITIVES = words("boolean byte short char int long float double void \\bigint \\real \\TYPE")

@@ -96,7 +96,8 @@ class MemberParser(ClauseParser):
     def _item(self) -> None:
         text = self.token.text
         keyword = keywords.SYNONYMS.get(text, text).removesuffix("_redundantly")
-        declares = self.in_model_class or not {"model", "ghost"}.isdisjoint(self.fresh_modifiers)
+        modifiers = {*self.fresh_modifiers, *self.waiting.modifiers}
+        declares = self.in_model_class or not modifiers.isdisjoint(("model", "ghost"))
         before = self.position
         try:
             if text in (";", ",", "\\peer", "\\rep", "\\readonly"):
@@ -114,7 +115,7 @@ class MemberParser(ClauseParser):
                 self._take_waiting()
             elif text == "model_program":
                 self._model_program()
-            elif keyword in keywords.CLAUSES or keyword in keywords.SYNONYMS:
+            elif keyword in keywords.CLAUSES and not (declares and text == "set"):
                 self._clause(keyword)
             elif declares or (self.fresh_modifiers and self._at_member()):
                 self._declaration(declares)

@@ -95,7 +95,7 @@ class Cursor:
         remedy = {
             "=": "write `==` to compare",
             ")": "check that the parentheses match",
-            "->": "write `==>` for implication; lambdas are not supported",
+            "->": "write `==>` for implication",
             "::": "method references are not supported",
         }.get(token.text, "")
         if token.text == "=" and self.peek().text == ">":

@@ -20,7 +20,7 @@ from jmlanim.parse.resolve import build
 from jmlanim.parse.resolve.calls import library_call
 from jmlanim.parse.resolve.conversions import typed
 from jmlanim.parse.resolve.frames import content
-from jmlanim.parse.resolve.initialisers import default_value
+from jmlanim.parse.resolve.initialisers import assigns, default_value
 from jmlanim.parse.resolve.mentioned import mentioned
 from jmlanim.parse.resolve.names import access, bindings
 from jmlanim.parse.resolve.overloads import Candidate, choose
@@ -69,9 +69,9 @@ def _describes(scope: Scope, place: Expr, value: Expr) -> Expr:
     if isinstance(value, e.NewArray):
         facts += _array_facts(scope, place, value) if isinstance(place.type, ArrayType) else []
     elif value.constructor.owner.origin == "library" and content(place):
-        if all(is_integral(each.type) for each in value.arguments):
-            with suppress(InputError):
-                facts.append(library_call(scope, place, "isEmpty", span))
+        with suppress(InputError):
+            sized_only = all(is_integral(each.type) for each in value.arguments)
+            facts += [library_call(scope, place, "isEmpty", span)] if sized_only else []
     return build.junction("&&", facts, span)
 
 
@@ -208,21 +208,11 @@ class _Run:
             self.values.clear()
         for field, value in list(self.values.items()):
             if field.name in words and (
-                isinstance(value, e.New | e.NewArray) or (not reads_only and _assigns(text, field.name))
+                isinstance(value, e.New | e.NewArray) or (not reads_only and assigns(text, field.name))
             ):
                 del self.values[field]
-        for variable in [each for each in known if _assigns(text, each.name)]:
+        for variable in [each for each in known if assigns(text, each.name)]:
             del known[variable]
-
-
-def _assigns(code: str, name: str) -> bool:
-    word = re.escape(name)
-    return bool(
-        re.search(
-            rf"(?:\+\+|--)[\s(]*(?:this\s*\.\s*)?{word}\b|\b{word}[\s)]*(?:\+\+|--|(?:[-+*/%&|^]|<<|>>>?)?=(?!=))",
-            code,
-        )
-    )
 
 
 def _only_throws(node: Node) -> bool:

@@ -88,7 +88,7 @@ def arithmetic(
     shift = operator in ("<<", ">>", ">>>")
     type_ = promoted(left.type) if shift else promoted(left.type, right.type)
     first, second = number(left), number(right)
-    if first is not None and second is not None and not (shift and abs(second) > 4096):
+    if first is not None and second is not None and (not shift or -4096 < second < 4096):
         with suppress(ArithmeticError):
             value = java.binary(operator, first, second, type_, overflow)
             if not isinstance(value, int) or java.fits(value, type_):
@@ -153,10 +153,17 @@ def choice(condition: Expr, then: Expr, otherwise: Expr, type_: Type, span: Span
 
 
 def over(kind: Any, variable: Variable, low: Expr, high: Expr, body: Expr, span: Span) -> Expr:
-    """A `forall` or `exists` from `low` to `high` inclusive."""
+    """A `forall`, `exists` or `num_of` from `low` to `high` inclusive."""
     index = name(variable, span)
     range_ = logic("&&", compare("<=", low, index, span), compare("<=", index, high, span), span)
-    return Quantifier(kind, (Binder(variable, (low,), (high,)),), range_, body, type=BOOLEAN, span=span)
+    return Quantifier(
+        kind,
+        (Binder(variable, (low,), (high,)),),
+        range_,
+        body,
+        type=Primitive.BIGINT if kind == "num_of" else BOOLEAN,
+        span=span,
+    )
 
 
 def over_elements(kind: str, target: Expr, test: Callable[[Expr], Expr], span: Span) -> Expr:

@@ -23,12 +23,13 @@ _ONE_ARGUMENT = {
     *words("\\old \\pre \\past \\typeof \\elemtype \\erasure \\array2seq \\dl_array2seq"),
     *_MODES,
 }
-_SEQUENCE_OPERATIONS = words("concat sub reverse get length put upd contains")
+_SEQUENCE_OPERATIONS = words("concat sub reverse get length put upd contains perm")
+_SYNONYMS = {"\\dl_seqPerm": "\\seq_perm", "\\contains": "\\seq_contains", "\\dl_seqLen": "\\seq_length"}
 _UNSUPPORTED = words(
-    """\\reach \\reachLocs \\created \\lockset \\max \\space \\duration \\working_space \\is_initialized \\same
-    \\only_accessed \\only_called \\only_captured \\only_assigned \\disjoint \\subset \\intersect \\set_union
-    \\set_minus \\singleton \\locset \\new_elems_fresh \\infinite_union \\choose \\bsum \\values \\index \\inv
-    \\exception \\empty \\nothing \\everything \\strictly_nothing"""
+    r"""\reach \reachLocs \created \lockset \space \duration \working_space \is_initialized \same \choose
+    \only_accessed \only_called \only_captured \only_assigned \disjoint \subset \intersect \set_union
+    \set_minus \singleton \locset \new_elems_fresh \infinite_union \values \index \exception \empty
+    \nothing \everything \strictly_nothing \static_invariant_for"""
 )
 _KNOWN = {*words("\\result \\fresh \\type \\not_modified \\not_assigned \\nonnullelements"), *_ONE_ARGUMENT}
 _INTRINSIC_TYPES: dict[str, Type] = {"ordinal": Primitive.INT, "identical": BOOLEAN, "fresh": BOOLEAN}
@@ -36,6 +37,7 @@ _INTRINSIC_TYPES: dict[str, Type] = {"ordinal": Primitive.INT, "identical": BOOL
 
 def builtin(scope: Scope, node: Node, hint: Type | None) -> Expr:
     word, parts, span = node.text, node.parts, node.span
+    word = _SYNONYMS.get(word, word)
     if word in _ONE_ARGUMENT and len(parts) != 1:
         if len(parts) == 2 and word == "\\old" and parts[1].text in ("Pre", "Old"):
             parts = parts[:1]
@@ -43,7 +45,12 @@ def builtin(scope: Scope, node: Node, hint: Type | None) -> Expr:
             raise InputError("syntax", f"`{word}` takes one argument in parentheses", span)
     if word in _MODES:
         return replace(replace(scope, overflow=_MODES[word]).value(parts[0]), span=span)
+    if word in scope.variables:
+        return scope.variables[word]
     match word:
+        case "\\inv":
+            owner = reference(scope, parts[0]) if parts else scope.this(span)
+            return Intrinsic("invariant_for", (owner,), type=BOOLEAN, span=span)
         case "\\result":
             return _result(scope, node)
         case "\\old" | "\\pre" | "\\past":
@@ -108,7 +115,6 @@ def _old(scope: Scope, node: Node, hint: Type | None) -> Expr:
             scope.report("note", "needless-old", f"`{node.text}` changes nothing in {scope.place}", node.span)
         return scope.tentative(node.parts[0], hint)
     _two_states(scope, node)
-    # `\result` has one value in both states, and real files index old arrays with it.
     operand = scope.tentative(node.parts[0], hint)
     if isinstance(operand, Untyped):
         return replace(

@@ -35,7 +35,9 @@ def _candidates(type_: Type, decl: ClassDecl, name: str) -> list[Candidate]:
 
 def call(scope: Scope, node: Node, hint: Type | None) -> Expr:
     target, *argument_nodes = node.parts
-    if target.kind == "type":
+    if target.kind == "type" and target.text != "\\seq":
+        return _library_factory(scope, node, hint)
+    if target.kind == "type" or (target.text == "seq" and node.text in ("of", "empty")):
         return sequences.factory(scope, node)
     receiver = _implicit_receiver(scope, node) if target.absent else names.receiver(scope, target)
     if isinstance(receiver, Expr) and isinstance(receiver.type, SeqType):
@@ -47,6 +49,15 @@ def call(scope: Scope, node: Node, hint: Type | None) -> Expr:
         scope, _candidates(type_, _class_of(scope, type_, node), node.text), argument_nodes
     )
     return invocation(scope, receiver, node, arguments, hint)
+
+
+def _library_factory(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    """`\\set.of(…)`, `\\map.empty()` and the like."""
+    type_ = scope.type(node.parts[0])
+    assert isinstance(type_, ClassType)
+    return invocation(
+        scope, type_.decl, node, [scope.tentative(each) for each in node.parts[1:]], hint or type_
+    )
 
 
 def invocation(

@@ -58,6 +58,12 @@ def nested_class(universe: Universe, decl: ClassDecl, names: list[str], span: Sp
 
 
 def class_in_file(universe: Universe, unit: Unit, name: str, span: Span) -> ClassDecl | None:
+    if name not in unit.visible:
+        unit.visible[name] = _search(universe, unit, name, span)
+    return unit.visible[name]
+
+
+def _search(universe: Universe, unit: Unit, name: str, span: Span) -> ClassDecl | None:
     """Java's order, except that a class in an unrelated folder never hides one that is near."""
     syntax = unit.syntax
     if name in unit.classes:

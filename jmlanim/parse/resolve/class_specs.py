@@ -8,6 +8,7 @@ from functools import partial
 from jmlanim.model.classes import ClassDecl, Field, Method
 from jmlanim.model.contracts import ClassSpec, Clause, Constraint, FieldLocation, GroupMember, Represents
 from jmlanim.model.expressions import FieldAccess, This, walk
+from jmlanim.model.printing import spelled
 from jmlanim.model.source import InputError
 from jmlanim.model.types import erased
 from jmlanim.parse.jml.syntax import ClauseSyntax, Node
@@ -93,7 +94,7 @@ class _SpecReader:
             remedy = f"declare it `model`, or relate `{field.name}` to the state with an invariant"
             raise InputError("type-mismatch", f"`{field.name}` is not a model field", named.span, remedy)
         scope = replace(scope, static=field.static)
-        if str(getattr(field.type, "decl", "")) == DATA_GROUP and not such_that:
+        if field.type == self.universe.builtin(DATA_GROUP) and not such_that:
             self.groups += [
                 GroupMember(field, one) for part in meaning.parts for one in frames.locations(scope, part)
             ]
@@ -103,6 +104,8 @@ class _SpecReader:
         expr = predicate(scope, meaning.parts[0]) if such_that else typed(scope, meaning.parts[0], field.type)
         found = self.clauses.setdefault("represents", [])
         earlier = next((each for each in found if isinstance(each, Represents) and each.field is field), None)
+        if earlier and (spelled(earlier.expr), earlier.such_that) == (spelled(expr), such_that):
+            return
         if earlier:
             raise InputError(
                 "repeated", f"`{field.name}` is already represented, in line {earlier.span.line}", named.span

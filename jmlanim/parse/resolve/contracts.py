@@ -16,8 +16,9 @@ from jmlanim.model.contracts import (
     Signals,
     SignalsOnly,
 )
-from jmlanim.model.expressions import Variable
+from jmlanim.model.expressions import Name, Variable
 from jmlanim.model.printing import spelled
+from jmlanim.model.source import InputError
 from jmlanim.model.types import ClassType
 from jmlanim.parse.jml.syntax import CaseSyntax, ClauseSyntax
 from jmlanim.parse.resolve import frames
@@ -53,10 +54,12 @@ class _ContractReader:
         method = self.method
         if (computed := definition(self.universe, method)) is not None:
             self.definition = Clause("returns", computed, computed.span, f"returns {spelled(computed)};")
-        written = self.universe.method_syntax[method].cases
-        cases = [self._case(leaf) for case in written for leaf in flattened(case)]
+        syntax = self.universe.method_syntax[method]
+        cases = [self._case(leaf) for case in syntax.cases for leaf in flattened(case)]
         if not cases and not self._inherits_cases():
-            cases = [replace(self._case(CaseSyntax(method.span)), written=False)]
+            cases = [self._case(CaseSyntax(method.span))]
+        if syntax.implicit or not syntax.cases:
+            cases = [replace(case, written=False) for case in cases]
         return Contract(tuple(cases), self.ledger.dropped, self.definition)
 
     def _inherits_cases(self) -> bool:
@@ -112,10 +115,22 @@ class _ContractReader:
                 return [Clause(keyword, expr, span, text)]
             case "signals":
                 exception = scope.exception(first.parts[0])
-                caught = Variable(first.text, ClassType(exception), span=first.span) if first.text else None
-                scope = replace(scope.declaring(*filter(None, [caught])), two_state=True)
+                unnamed = any(each.text == "\\exception" for each in clause.parts[1].descendants())
+                name = first.text or ("exception" if unnamed else "")
+                caught = Variable(name, ClassType(exception), span=first.span) if name else None
+                if caught:
+                    value = Name(caught, type=caught.type, span=first.span)
+                    scope = scope.naming({first.text: value, "\\exception": value})
+                scope = replace(scope, two_state=True)
                 return [Signals(keyword, predicate(scope, clause.parts[1]), span, text, exception, caught)]
             case "returns":
+                if self.method.owner.origin != "library":
+                    raise InputError(
+                        "unknown-clause",
+                        "`returns` is not a JML clause",
+                        span,
+                        "write `ensures \\result == …`",
+                    )
                 self.definition = Clause(keyword, typed(scope, first, self.method.returns), span, text)
                 return []
         return [Clause("requires", predicate(replace(scope, at_entry=True), first), span, text)]

@@ -8,7 +8,7 @@ from jmlanim.model.expressions import Box, Expr, Intrinsic, Open, TypeLiteral
 from jmlanim.model.source import InputError
 from jmlanim.model.types import Primitive, Type, is_reference
 from jmlanim.parse.jml.syntax import Node
-from jmlanim.parse.resolve import builtins, calls, literals, names, operators, quantifiers, sequences
+from jmlanim.parse.resolve import builtins, calls, literals, names, operators, quantifiers, sequences, streams
 from jmlanim.parse.resolve.conversions import cast
 from jmlanim.parse.resolve.scope import Scope, Untyped
 
@@ -17,6 +17,14 @@ def resolve(scope: Scope, node: Node, hint: Type | None) -> Expr:
     if node.kind not in _RESOLVERS:
         raise InputError("syntax", "expected an expression", node.span)
     return _RESOLVERS[node.kind](scope, node, hint)
+
+
+def _call(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    return streams.pipeline(scope, node) if streams.is_pipeline(node) else calls.call(scope, node, hint)
+
+
+def _lambda(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    raise InputError("unsupported", "a lambda is not supported here", node.span, "write a quantifier")
 
 
 def _informal(scope: Scope, node: Node, hint: Type | None) -> Expr:
@@ -68,13 +76,16 @@ _RESOLVERS: dict[str, Callable[[Scope, Node, Type | None], Expr]] = {
     "cast": operators.cast,
     "instanceof": operators.instance_of,
     "index": operators.index,
-    "call": calls.call,
+    "call": _call,
     "new": calls.new,
     "new_array": calls.new_array,
     "elements": calls.elements,
     "any": calls.any_object,
     "builtin": builtins.builtin,
     "quantifier": quantifiers.quantifier,
+    "bsum": quantifiers.bounded,
+    "bprod": quantifiers.bounded,
+    "lambda": _lambda,
     "let": quantifiers.let,
     "slice": sequences.slice_of,
     "seq_def": sequences.definition,

@@ -68,7 +68,7 @@ def _plain(clause: ClauseSyntax) -> bool:
 
 
 def _without_forall(clauses: list[ClauseSyntax]) -> list[ClauseSyntax]:
-    """The case applies if some value meets its precondition, and its postconditions bind for each that does."""
+    """The case applies if some value meets its precondition, and its postconditions bind for all that do."""
     declarations = [each for each in clauses if each.keyword == "forall" and not each.error]
     variables = [variable for clause in declarations for variable in clause.parts]
     names = {variable.text for variable in variables}

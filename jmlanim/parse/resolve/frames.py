@@ -122,6 +122,8 @@ def _denoted(scope: Scope, place: Expr) -> list[Location]:
             message = "`this` is not a location, and is read as `this.*`"
             scope.report("warning", "not-a-location", message, place.span, "write `this.*`")
             return [AllFields(place)]
+        case Call(receiver, method) if receiver and method.model and method.owner.origin == "library":
+            return changeable_content(receiver)
         case Name() | Call() if inside:
             return inside
         case Name() | Constant() | EnumConstant() | Length():

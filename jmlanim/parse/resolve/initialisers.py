@@ -55,15 +55,19 @@ def static_value(universe: Universe, field: Field) -> Expr | None:
 
 
 def _may_change(universe: Universe, field: Field) -> bool:
+    """Judged from the text of the static initialisers: do they assign it, or run code of its class?"""
     owner = field.owner
     body = universe.written[owner].syntax.body
-    code = [each.initialiser for each in body.fields if "static" in each.modifiers and each.initialiser]
-    calls = {method.name for method in body.methods} | ({"(?!)"} if not body.methods else set())
-    touches = re.compile(rf"\b(?:{'|'.join(sorted(calls)).replace('$', '[$]')})\s*\(")
-    changes = re.compile(
-        rf"(?:\+\+|--)\s*{re.escape(field.name)}\b|\b{re.escape(field.name)}\s*(?:\+\+|--|\S?=[^=])"
-    )
-    in_blocks = any(field.name in block.text or touches.search(block.text) for block in body.static_blocks)
-    in_initialisers = any(touches.search(each.text) or changes.search(each.text) for each in code)
-    by_constants = bool(owner.enum_constants) and not field.final
-    return in_blocks or (in_initialisers and not field.final) or by_constants
+    own = "|".join(re.escape(name) for name in {owner.name, *(method.name for method in body.methods)})
+    runs_own_code = re.compile(rf"\b(?:{own})\s*\(")
+    if any(field.name in block.text or runs_own_code.search(block.text) for block in body.static_blocks):
+        return True
+    code = [each.initialiser.text for each in body.fields if "static" in each.modifiers and each.initialiser]
+    changed = any(runs_own_code.search(text) or assigns(text, field.name) for text in code)
+    return not field.final and (changed or bool(owner.enum_constants))
+
+
+def assigns(code: str, name: str) -> bool:
+    word = re.escape(name)
+    stepped = rf"(?:\+\+|--)[\s(]*(?:\w+\s*\.\s*)?{word}\b|\b{word}[\s)]*(?:\+\+|--)"
+    return bool(re.search(rf"{stepped}|\b{word}[\s)]*(?:[-+*/%&|^]|<<|>>>?)?=(?!=)", code))

@@ -9,13 +9,14 @@ from typing import Any
 from jmlanim.model.classes import ClassDecl, Field, Members, Method
 from jmlanim.model.expressions import Variable
 from jmlanim.model.source import InputError
-from jmlanim.model.types import ClassType, Primitive, TypeVariable, erased, substituted, type_arguments
+from jmlanim.model.types import ClassType, Primitive, Type, TypeVariable, erased, substituted, type_arguments
 from jmlanim.parse.jml.keywords import PURITY
 from jmlanim.parse.jml.syntax import MethodSyntax, Node, VariableSyntax
 from jmlanim.parse.resolve import implicit
 from jmlanim.parse.resolve.class_specs import read_spec
 from jmlanim.parse.resolve.constructors import read_constructor_contract
 from jmlanim.parse.resolve.contracts import read_contract
+from jmlanim.parse.resolve.conversions import opaque_ancestry
 from jmlanim.parse.resolve.initialisers import static_value
 from jmlanim.parse.resolve.scope import Scope
 from jmlanim.parse.resolve.universe import Universe, visibility
@@ -174,7 +175,7 @@ def _thrown(scope: Scope, node: Node) -> ClassDecl | None:
 def _overridden(method: Method) -> tuple[Method, ...]:
     if method.constructor or method.static:
         return ()
-    decl, own = method.owner, [erased(each.type) for each in method.parameters]
+    decl, own = method.owner, [_signature_type(each.type) for each in method.parameters]
     similar = [
         other
         for ancestor in decl.lineage[:-1]
@@ -183,11 +184,13 @@ def _overridden(method: Method) -> tuple[Method, ...]:
         if other.name == method.name and not other.static and other.visibility != "private"
     ]
     arguments = type_arguments(ClassType(decl, decl.type_parameters)) if similar else {}
-    return tuple(
-        other
-        for other in similar
-        if any(
-            own == [erased(substituted(each.type, view)) for each in other.parameters]
-            for view in (arguments, {})
-        )
-    )
+
+    def matches(other: Method, view: dict[TypeVariable, Type]) -> bool:
+        return own == [_signature_type(substituted(each.type, view)) for each in other.parameters]
+
+    return tuple(other for other in similar if matches(other, arguments) or matches(other, {}))
+
+
+def _signature_type(type_: Type) -> Type | str:
+    """The package of a class without source may be a guess, so only its name counts."""
+    return str(erased(type_)) if opaque_ancestry(type_) else erased(type_)

@@ -76,9 +76,9 @@ class _Finder:
         if not field.final:
             self._add(target, field)
         owner = erased(target.type) if target else ClassType(field.owner)
-        if field.kind == "model" and field not in within and isinstance(owner, ClassType):
-            if represents := owner.decl.representation(field):
-                self.visit(_seen_from(represents.expr, target, {}), (*within, field))
+        derived = field.kind == "model" and field not in within
+        if derived and isinstance(owner, ClassType) and (represents := owner.decl.representation(field)):
+            self.visit(_seen_from(represents.expr, target, {}), (*within, field))
 
     def _meanings(self, call: Call) -> Iterator[Expr]:
         method = call.method

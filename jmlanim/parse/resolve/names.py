@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from difflib import get_close_matches
 
 from jmlanim.model.classes import ClassDecl, Field
-from jmlanim.model.expressions import Constant, EnumConstant, Expr, FieldAccess, Name, This
+from jmlanim.model.expressions import Call, Constant, EnumConstant, Expr, FieldAccess, Name, This
 from jmlanim.model.source import InputError, Span
 from jmlanim.model.types import (
     ArrayType,
@@ -82,7 +83,8 @@ def _as_value(scope: Scope, found: Expr | ClassDecl | str, node: Node) -> Expr:
 
 def _inherited_from_opaque(scope: Scope, node: Node) -> Expr:
     constant = node.text.isupper()
-    for decl in scope.enclosing_classes():
+    misspelt = get_close_matches(node.text, scope.variables, cutoff=0.85)
+    for decl in () if misspelt else scope.enclosing_classes():
         owner = opaque.opaque_ancestor(decl)
         if owner and (constant or decl.kind == "interface" or _extends(decl, owner)):
             target = None if constant or scope.static else instance_of(scope, decl, node.span)
@@ -221,20 +223,36 @@ def field_of(scope: Scope, target: Expr, word: str, span: Span) -> Expr:
         target = scope.settled(target, ArrayType(scope.universe.builtin("Object")))
     target = scope.settled(target)
     type_ = erased(target.type)
-    if isinstance(type_, ArrayType | SeqType) and word == "length":
+    if (isinstance(type_, ArrayType) and word == "length") or (
+        isinstance(type_, SeqType) and word in ("length", "size")
+    ):
         return replace(build.length(target), span=span)
     if word == "*":
         raise InputError("misplaced", "`.*` only has a meaning in a frame", span)
+    if isinstance(type_, ArrayType) and word == "owner":
+        type_ = scope.universe.builtin("Object")
     if not isinstance(type_, ClassType):
-        if isinstance(type_, ArrayType) and word == "owner":
-            raise InputError("unsupported", "the ownership of arrays is not supported", span)
         remedy = "write `length`" if word == "size" and not isinstance(type_, Primitive) else ""
         raise InputError("unknown-name", f"`{target.type}` has no field `{word}`", span, remedy)
     if word in type_.decl.enum_constants:
         return enum_constant(type_.decl, word, span)
     if field := find_field(type_.decl, word):
         return _constant(scope, field, span) or access(target, field, span)
-    return _missing_field(scope, type_.decl, target, word, span)
+    return _classic_view(target, type_.decl, word, span) or _missing_field(
+        scope, type_.decl, target, word, span
+    )
+
+
+def _classic_view(target: Expr, decl: ClassDecl, word: str, span: Span) -> Expr | None:
+    """The library gives classic JML's model fields, such as a list's `theList`, as model methods."""
+    for each in reversed(decl.lineage):
+        for method in each.members.methods if each.origin == "library" and not each.model else ():
+            if method.name == word and method.model and not (method.parameters or method.static):
+                types = bindings(target.type, each)
+                return Call(
+                    target, method, (), True, types, type=substituted(method.returns, types), span=span
+                )
+    return None
 
 
 def _missing_field(scope: Scope, decl: ClassDecl, target: Expr | None, word: str, span: Span) -> Expr:

@@ -69,7 +69,7 @@ def member(
     *,
     static: bool,
 ) -> tuple[Method, tuple[Expr, ...]]:
-    """A method that takes these arguments, or a constructor if it `returns` void; and the arguments for it."""
+    """A method for these arguments, or a constructor if it `returns` void; and the arguments to pass."""
     arguments = [scope.settled(argument) for argument in arguments]
     constructor = returns is Primitive.VOID
     for method in owner.members.constructors if constructor else owner.members.methods:

@@ -47,6 +47,7 @@ from jmlanim.parse.resolve.conversions import (
 from jmlanim.parse.resolve.patterns import matched
 from jmlanim.parse.resolve.scope import Scope, Untyped
 
+_ONLY_NEGATED = ("2147483648", "9223372036854775808L")  # too large for their type without the minus
 _VALUE_CLASSES = ("org.jmlspecs.lang.set", "org.jmlspecs.lang.map")
 
 
@@ -59,10 +60,8 @@ def unary(scope: Scope, node: Node, hint: Type | None) -> Expr:
     type_, value = build.promoted(operand.type), build.number(operand)
     if operator == "+":
         return operand if type_ == operand.type else build.numeric_cast(operand, type_, node.span)
-    if isinstance(value, int) and operator == "-" and node.parts[0].text[-1:].isdigit() and value > 2**30:
-        return build.integer(-value, node.span)  # 2147483648 alone is no `int`, but its negation is
-    if value == 2**63 and operator == "-" and isinstance(value, int):
-        return build.integer(-value, node.span)
+    if operator == "-" and node.parts[0].text.replace("_", "").upper() in _ONLY_NEGATED:
+        return build.integer(-int(value or 0), node.span)
     if value is not None:
         with suppress(ArithmeticError):
             result = java.unary(operator, value, type_, scope.overflow)
@@ -165,7 +164,8 @@ def equality(scope: Scope, operator: str, left: Expr, right: Expr, span: Span) -
     if is_numeric(primitive_of(one)) and is_numeric(primitive_of(other)):
         return build.compare(operator, *_promoted(scope, left, right), span)
     if isinstance(one, SeqType) and isinstance(other, SeqType):
-        return build.compare(operator, *sequences.alike(scope, [left, right], span), span)
+        left, right = sequences.alike(scope, [left, right], span)
+        return build.compare(operator, left, right, span)
     if primitive_of(one) == primitive_of(other) and one is not Primitive.VOID:
         return build.compare(operator, unbox(left), unbox(right), span)
     holder = one if is_reference(one) else other

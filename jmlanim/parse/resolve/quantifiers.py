@@ -46,8 +46,19 @@ def quantifier(scope: Scope, node: Node, hint: Type | None) -> Expr:
     return Quantifier(kind, binders, range_, body, type=type_, span=node.span)
 
 
+def bounded(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    """KeY's `\\bsum` and `\\bprod`, which leave the upper end out."""
+    variable, low, high, body = node.parts
+    index, span = Node("name", variable.span, variable.text), node.span
+    range_ = Node(
+        "chain", span, "", Node("binary", span, "<=", low, index), Node("binary", span, "<", index, high)
+    )
+    word = "\\sum" if node.kind == "bsum" else "\\product"
+    return quantifier(scope, Node("quantifier", span, word, range_, body, variable), hint)
+
+
 def _variable(scope: Scope, node: Node) -> Variable:
-    """It is non-null unless it says otherwise, whatever the default for declarations."""
+    """The option `nullable-by-default` does not reach it: who relies on that never means null here."""
     written, modifiers, value = node.parts
     type_ = scope.type(written)
     if not value.absent:
@@ -55,7 +66,9 @@ def _variable(scope: Scope, node: Node) -> Variable:
         raise InputError("syntax", "a quantified variable has no initial value", value.span, remedy)
     if type_ is Primitive.VOID:
         raise InputError("type-mismatch", "a variable cannot be `void`", written.span)
-    return Variable(node.text, type_, "nullable" in modifiers.text.split(), node.span)
+    said = frozenset(modifiers.text.split())
+    lexical = "nullable" in said or scope.innermost("nullable_by_default")
+    return Variable(node.text, type_, bool(lexical) and scope.nullable(type_, said), node.span)
 
 
 def _membership(scope: Scope, variable: Variable, holder: Expr, kind: str) -> tuple[Expr, Expr | None]:

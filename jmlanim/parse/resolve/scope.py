@@ -50,17 +50,23 @@ class Scope:
 
     @staticmethod
     def of_class(universe: Universe, decl: ClassDecl, *, static: bool = False) -> Scope:
-        scope = Scope(universe, universe.written[decl].unit, decl, static)
-        return replace(scope, overflow=_MODES.get(scope.innermost(*_MODES), Overflow.EXACT))
+        return Scope(universe, universe.written[decl].unit, decl, static)._in_its_mode()
 
     @staticmethod
     def of_method(universe: Universe, method: Method) -> Scope:
-        scope = replace(
-            Scope.of_class(universe, method.owner, static=method.static).declaring(*method.parameters),
-            type_variables=method.type_parameters,
-            modifiers=universe.method_syntax[method].modifiers,
-        )
-        return replace(scope, overflow=_MODES.get(scope.innermost(*_MODES), Overflow.EXACT))
+        return Scope(
+            universe,
+            universe.written[method.owner].unit,
+            method.owner,
+            method.static,
+            {each.name: Name(each, type=each.type) for each in method.parameters},
+            method.type_parameters,
+            universe.method_syntax[method].modifiers,
+        )._in_its_mode()
+
+    def _in_its_mode(self) -> Scope:
+        mode = self.innermost(*_MODES)
+        return replace(self, overflow=_MODES[mode]) if mode else self
 
     def as_code(self) -> Scope:
         """For a body or an initialiser. Those of the library and of model members are JML."""
@@ -124,7 +130,7 @@ class Scope:
         if type_ is None and expr.open:
             remedy = f"give it one with a cast, as in `(int) {expr.span.text}`"
             raise InputError("untyped", "nothing here tells this open value's type", expr.span, remedy)
-        return expr.make(type_ or ClassType(self.universe.opaque("", "Unknown", expr.span)), True)
+        return expr.make(type_ or ClassType(self.universe.opaque("unknown", "Unknown", expr.span)), True)
 
     def type(self, node: Node) -> Type:
         if node.kind == "array_type":
@@ -146,6 +152,8 @@ class Scope:
         )
         if variable := next((each for each in variables if each.name == name), None):
             return variable
+        if name == "seq" and not self.known_class(name, node.span):  # OpenJML's earlier spelling
+            return self.type(Node("type", node.span, "\\seq", *node.parts))
         return ClassType(self._class(name, node.span), arguments)
 
     def exception(self, node: Node) -> ClassDecl:

@@ -19,7 +19,7 @@ from jmlanim.parse.resolve.scope import Scope
 _ARITIES = {
     "size": 0, "isEmpty": 0, "head": 0, "last": 0, "tail": 0, "reverse": 0, "get": 1, "contains": 1,
     "append": 1, "prepend": 1, "concat": 1, "equals": 1, "ne": 1, "remove": 1, "take": 1, "drop": 1,
-    "sub": 2, "put": 2, "insert": 2,
+    "perm": 1, "sub": 2, "put": 2, "insert": 2,
 }  # fmt: skip
 _SYNONYMS = {
     "length": "size", "len": "size", "has": "contains", "add": "append", "eq": "equals", "set": "put",
@@ -194,9 +194,10 @@ def operation(scope: Scope, word: str, sequence: Expr, arguments: Sequence[Expr]
         case "reverse":
             return _built(size, lambda index: element(sequence, minus(plus(size, -1), index), span), span)
         case "equals" | "ne":
-            return build.compare(
-                "!=" if name == "ne" else "==", *alike(scope, [sequence, arguments[0]], span), span
-            )
+            sequence, other = alike(scope, [sequence, arguments[0]], span)
+            return build.compare("!=" if name == "ne" else "==", sequence, other, span)
+        case "perm":
+            return _permutation(alike(scope, [sequence, arguments[0]], span), span)
         case "contains":
             sequence, one = alike(scope, [sequence, literal(scope, arguments, span)], span)
             return build.over_elements(
@@ -211,6 +212,18 @@ def operation(scope: Scope, word: str, sequence: Expr, arguments: Sequence[Expr]
                 scope, *((other, sequence) if name == "prepend" else (sequence, other)), span
             )
     return _positional(scope, name, sequence, integral(scope, arguments[0]), arguments[-1], span)
+
+
+def _permutation(pair: Sequence[Expr], span: Span) -> Expr:
+    def as_often(value: Expr) -> Expr:
+        def equal(item: Expr) -> Expr:
+            return build.compare("==", item, value, span)
+
+        first, second = (build.over_elements("num_of", each, equal, span) for each in pair)
+        return build.compare("==", first, second, span)
+
+    same_size = build.compare("==", length(pair[0]), length(pair[1]), span)
+    return build.logic("&&", same_size, build.over_elements("forall", pair[0], as_often, span), span)
 
 
 def _positional(scope: Scope, name: str, sequence: Expr, at: Expr, last: Expr, span: Span) -> Expr:

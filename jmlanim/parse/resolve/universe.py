@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
@@ -66,9 +67,10 @@ class Universe:
         self._attach_readers = attach_readers
         self._reported: set[Diagnostic] = set()
         self._tried: set[str] = set()
+        self._probed: set[Path] = set()
         self._by_name: dict[str, list[ClassDecl]] = {}
-        self._folders: dict[Path, dict[str, Path]] = {}
-        self._declared: dict[Path, dict[str, Path]] = {}
+        self._folders: dict[str, dict[str, Path]] = {}
+        self._declared: dict[str, dict[str, Path]] = {}
         self._register(library_units(self.report))
 
     def report(self, diagnostic: Diagnostic) -> None:
@@ -185,9 +187,8 @@ class Universe:
         """A top-level class beside `unit`, under its package root, or in the library."""
         qualified = f"{package}.{name}" if package else name
         if not unit.library:
-            folder = (
-                unit.folder if package == unit.syntax.package else unit.root.joinpath(*package.split("."))
-            )
+            own = package == unit.syntax.package
+            folder = unit.folder if own else os.path.join(unit.root, *package.split("."))
             if path := self._files_in(folder).get(name):
                 self._load_neighbour(unit, path)
             for decl in self._by_name.get(qualified, ()):
@@ -201,14 +202,17 @@ class Universe:
             self._load_neighbour(unit, path)
 
         def closeness(decl: ClassDecl) -> tuple[int, int]:
-            parts = self.written[decl].unit.folder.parts
-            return len(os.path.commonprefix([parts, unit.folder.parts])), -len(parts)
+            parts, own = (each.folder.split(os.sep) for each in (self.written[decl].unit, unit))
+            return len(list(takewhile(bool, map(str.__eq__, parts, own)))), -len(parts)
 
         return max(
             self._by_name.get(f"{package}.{name}" if package else name, ()), key=closeness, default=None
         )
 
     def _load_neighbour(self, unit: Unit, path: Path) -> None:
+        if path in self._probed:
+            return
+        self._probed.add(path)
         shown = os.path.normpath(unit.path.parent / os.path.relpath(path, unit.folder))
         try:
             self._register(self._read(Path(shown)))
@@ -217,17 +221,17 @@ class Universe:
             message = fault.message if fault.span is NOWHERE else f"{fault.message}, so the file is not read"
             self.report(Diagnostic("warning", fault.code, message, fault.span, fault.remedy))
 
-    def _files_in(self, folder: Path) -> dict[str, Path]:
+    def _files_in(self, folder: str) -> dict[str, Path]:
         if folder not in self._folders:
             self._folders[folder] = {}
             with suppress(OSError, ValueError):
                 names = sorted(name for name in os.listdir(folder) if name.endswith(SUFFIXES))
-                self._folders[folder] = {name.rpartition(".")[0]: folder / name for name in names}
+                self._folders[folder] = {name.rpartition(".")[0]: Path(folder, name) for name in names}
         return self._folders[folder]
 
-    def _classes_in(self, folder: Path) -> dict[str, Path]:
+    def _classes_in(self, folder: str) -> dict[str, Path]:
         if folder not in self._declared:
-            self._declared[folder] = found = {}
+            found = self._declared.setdefault(folder, {})
             for path in self._files_in(folder).values():
                 with suppress(InputError):
                     if os.path.realpath(path.with_suffix("")) not in self._tried:
