@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from jmlanim.animation.engine import Engine
-from jmlanim.animation.feasibility import Feasibility, feasibility, specified_methods
+from jmlanim.animation.feasibility import Feasibility, specified_methods, survey
 from jmlanim.behaviors import graph_of, to_dot, to_mermaid
 from jmlanim.cli.common import FINE, UNDECIDED, add_format, options_of, print_json, tell
 from jmlanim.model.classes import Method
@@ -45,9 +45,7 @@ def main(arguments: argparse.Namespace) -> int:
         )
         return status
     entries = []
-    for method in methods:
-        # Each method starts afresh, so that memory does not grow with the project.
-        found = feasibility(Engine(engine.reader, engine.options), method)
+    for method, found in survey(engine, methods):
         if any(each.verdict in ("unknown", "unsupported") for each in found):
             status = UNDECIDED
         if arguments.format == "text":

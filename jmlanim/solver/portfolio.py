@@ -61,7 +61,11 @@ class Portfolio:
                 if solution is None or _inside(solution, window):
                     return solution
             with suppress(GaveUp):
-                if window and (small := self.z3.solve(budget, text + encoding.window(window), problem.unknowns, share, tactics)):
+                if window and (
+                    small := self.z3.solve(
+                        budget, text + encoding.window(window), problem.unknowns, share, tactics
+                    )
+                ):
                     return small
                 window = {}
             if solution:

@@ -44,7 +44,9 @@ class Problem:
     @property
     def divides_wide_values(self) -> bool:
         dividends = (node.args[0] for node in self.nodes if node.op in ("div", "rem", "wrap"))
-        return any((magnitude((node.low, node.high)) or _WIDE) >= _WIDE for node in dividends if not node.is_constant)
+        return any(
+            (magnitude((node.low, node.high)) or _WIDE) >= _WIDE for node in dividends if not node.is_constant
+        )
 
     @property
     def has_floats(self) -> bool:

@@ -55,7 +55,9 @@ class Projection:
         rows = Rows(self._terms, self._table)
         sought = [part for part in self._sought if part in subterms([formula])]
         kept = {variable.function for variable in sought}
-        formula = Interpretation(self._terms, lambda f: self._is_inner(f) and f not in kept, rows.lookup).of(formula)
+        formula = Interpretation(self._terms, lambda f: self._is_inner(f) and f not in kept, rows.lookup).of(
+            formula
+        )
         for variable in sought:
             formula = self._exists(variable, formula)
         return formula
@@ -63,13 +65,22 @@ class Projection:
     def _exists(self, variable: Term, formula: Term) -> Term:
         terms = self._terms
         low, high = (None if end is None else terms.integer(end) for end in (variable.low, variable.high))
-        return terms.fold("exists", lambda at: (terms.true, terms.substitute(formula, {variable: at})), low, high)
+        return terms.fold(
+            "exists", lambda at: (terms.true, terms.substitute(formula, {variable: at})), low, high
+        )
 
     def _is_sought(self, variable: Term, formula: Term) -> bool:
         """Whether this is like the result of a search, for which no finite set of rules would do."""
-        if variable.args or variable.sort is not Sort.INT or formula.has_defined or len(self._sought) >= _MOST_SOUGHT:
+        if (
+            variable.args
+            or variable.sort is not Sort.INT
+            or formula.has_defined
+            or len(self._sought) >= _MOST_SOUGHT
+        ):
             return False
-        users = [part for part in subterms([formula], outside_folds) if part.op in ("apply", "fold") and part.args]
+        users = [
+            part for part in subterms([formula], outside_folds) if part.op in ("apply", "fold") and part.args
+        ]
         if any(user.function and self._is_inner(user.function) for user in subterms(users) if user.args):
             return False
         return variable in subterms(users)
@@ -113,7 +124,7 @@ class Projection:
             variable = self._terms.variable("index", bound.sort, bound.low, bound.high)
             scope, body = self._terms.instance(fold, variable)
             for part in subterms([body], outside_folds):
-                if self._is_choice(part):
+                if self._is_choice(part) and variable in subterms(part.args):
                     yield _Site(part, body, variable, scope)
 
     def _atoms(self, site: _Site, root: Term) -> Iterator[tuple[Term, Term]]:

@@ -305,6 +305,8 @@ def test_a_search_result_always_exists(t):
 
 def test_a_largest_element_exists_unless_the_array_is_empty(t):
     a, n, r = t.array("a"), t.int("n", span=(0, MAX_INT)), t.int("r", 1)
-    largest = t.and_(t.over("forall", n, lambda i: t.le(a(i), r)), t.over("exists", n, lambda i: t.eq(a(i), r)))
+    largest = t.and_(
+        t.over("forall", n, lambda i: t.le(a(i), r)), t.over("exists", n, lambda i: t.eq(a(i), r))
+    )
     assert t.fails([], largest, [n]).model.value(n) == 0
     assert t.fails([t.differs(n, 0)], largest) == No("max-length = 8")
