@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "replay animations and check their expectations",
     "behaviors": "list each method's behaviours, and whether each can occur",
     "export": "write JUnit tests from an animation",
+    "check": "find defects in specifications and rule tables",
 }
 
 EPILOG = """examples:
@@ -25,6 +26,7 @@ EPILOG = """examples:
   jmlanim Purse.java              animate a specification
   jmlanim purse.anim              reopen an animation
   jmlanim run purse.anim          replay it and check its expect lines
+  jmlanim check src               find defects without being asked
   jmlanim export purse.anim -o src/test/java --run
 
 exit status: 0 nothing wrong, 1 a finding, 2 bad input, 3 something was left undecided"""
