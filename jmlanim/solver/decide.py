@@ -127,13 +127,11 @@ class _Decision:
         raise Undetermined(self._obstacle)
 
     def _skeleton(self, width: int) -> Candidate | None:
-        """A solution in which folds may have any value, and no range exceeds both its expansion and `width`."""
+        """A solution with any values for folds, where no range exceeds both its expansion and `width`."""
         relaxation, folds = self._relaxation, self._ranged()
         short = [relaxation.is_short(fold, max(width, relaxation.widths[fold])) for fold in folds]
         ends = [end for fold in folds for end in fold.args[:2]]
-        problem = Problem([*relaxation.skeleton, *short], mentioned=ends)
-        solution = self._search.portfolio.solve(problem, self._search.budget)
-        return solution and Candidate(self._search, relaxation, problem, solution)
+        return self._solve(Problem([*relaxation.skeleton, *short], mentioned=ends))
 
     def _ranged(self) -> list[Term]:
         return [fold for fold in self._relaxation.widths if self._is_expandable(fold)]
@@ -225,9 +223,13 @@ class _Decision:
 
     def _candidate(self, assumed: list[Term]) -> Candidate | None:
         relaxation = self._relaxation
-        problem = Problem([*relaxation.formulas, *assumed], self._objective, relaxation.applications)
+        return self._solve(
+            Problem([*relaxation.formulas, *assumed], self._objective, relaxation.applications)
+        )
+
+    def _solve(self, problem: Problem) -> Candidate | None:
         solution = self._search.portfolio.solve(problem, self._search.budget)
-        return solution and Candidate(self._search, relaxation, problem, solution)
+        return None if solution is None else Candidate(self._search, self._relaxation, problem, solution)
 
     def _is_real(self, candidate: Candidate) -> bool:
         try:

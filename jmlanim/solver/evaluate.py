@@ -23,8 +23,11 @@ _LONGEST_AXIOM_CHAIN = 50
 class Query(Protocol):
     """What an evaluator needs of the query that it serves."""
 
-    terms: Terms
-    budget: Budget
+    @property
+    def terms(self) -> Terms: ...
+
+    @property
+    def budget(self) -> Budget: ...
 
     def find(self, formula: Term, variable: Term) -> Value | None:
         """A value of the formula's one variable that satisfies it, None if there is none."""

@@ -255,10 +255,10 @@ class Optimizer:
                 )
                 if not math.isnan(least):
                     scales = (1, 2, 4, 8, 10, 100, 1000) if math.isfinite(least) else ()
-                    rounded = [
+                    rounded: list[Value] = [
                         sign * Fraction(math.ceil(abs(Fraction(least)) * scale), scale) for scale in scales
                     ]
-                    any(self._can_be(term, value) for value in (*rounded, least))
+                    any(self._can_be(term, value) for value in [*rounded, least])
                     return
 
 

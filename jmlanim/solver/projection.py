@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.evaluate import Evaluator, Query
 from jmlanim.solver.linear import summands
 from jmlanim.solver.pinning import Interpretation, Rows, Table, default, reach_conditions
 from jmlanim.solver.refinement import boundaries
+from jmlanim.solver.relaxation import is_ranged
 from jmlanim.solver.term import Function, Sort, Term, conjuncts, outside_folds, subterms
 
 # Cases of (condition, value); the first that applies counts.
@@ -93,7 +95,7 @@ class Projection:
 
     def _step(self, formula: Term) -> Term | None:
         inner = [part for part in subterms([formula], outside_folds) if part.level >= self._level]
-        calls = [part for part in inner if self._is_choice(part)]
+        calls = [part for part in subterms(inner) if self._is_choice(part) and not part.free]
         sites = [_Site(call, formula) for call in calls if call not in self._visited]
         for site in sites:
             if result := self._first_that_works(formula, site, self._equations(site)):
@@ -106,6 +108,8 @@ class Projection:
                     return result
         for site in sites:
             self._visited.add(site.application)
+            if result := self._first_that_works(formula, site, list(self._extrema(site, inner))):
+                return result
             if self._is_sought(site.application, formula):
                 self._sought.append(site.application)
                 continue
@@ -165,6 +169,26 @@ class Projection:
             for atom, reached in self._atoms(site, root)
             for point in boundaries(self._terms, atom, site.application)
         ]
+
+    def _extrema(self, site: _Site, parts: Sequence[Term]) -> Iterator[_Rule]:
+        """For an application that a `forall` bounds at each index: the tightest of those bounds."""
+        terms, application = self._terms, site.application
+        for fold in parts if application.sort is Sort.INT else ():
+            if fold.op != "fold" or fold.data[0] != "forall" or not is_ranged(fold):
+                continue
+            index = terms.variable("index", Sort.INT, fold.data[1].low, fold.data[1].high)
+            if application in subterms(fold.args[:2]):
+                continue
+            for atom, reached in self._atoms(site, terms.body(fold, index)[1]):
+                for point in boundaries(terms, atom, application) if atom.op == "le" else ():
+                    if index in subterms([point]):
+                        body = partial(self._at_index, (reached, point), index)
+                        for kind in ("max", "min"):
+                            yield [(terms.true, terms.fold(kind, body, fold.args[0], fold.args[1]))]
+
+    def _at_index(self, case: tuple[Term, Term], index: Term, at: Term) -> tuple[Term, Term]:
+        guard, value = (self._terms.substitute(part, {index: at}) for part in case)
+        return guard, value
 
     def _first_that_works(self, formula: Term, site: _Site, rules: Sequence[_Rule]) -> Term | None:
         for rule in [*rules[:-1][:_RULES_PER_SITE], *rules[-1:]]:

@@ -141,7 +141,7 @@ class Relaxation:
         attained = terms.and_(guard, terms.eq(best, value))
         lemma = terms.and_(terms.eq(fold, best), terms.or_(attained, empty), unbeaten)
         # Over an infinite range there may be no least value, and then nothing can be said.
-        if bound.low is not None and bound.high is not None or is_ranged(fold):
+        if (bound.low is not None and bound.high is not None) or is_ranged(fold):
             self._state(lemma, lemma, _POSITIVE, self._reached(fold))
         else:
             self.widths[fold] = 0

@@ -23,7 +23,7 @@ class Z3:
     def solve(
         self, budget: Budget, text: str, unknowns: Sequence[Term], seconds: float, preprocess: bool
     ) -> Solution | None:
-        """`preprocess` picks Z3's tactics, which cost milliseconds but are needed beyond linear arithmetic."""
+        """`preprocess` picks Z3's tactics, which cost milliseconds but help beyond linear arithmetic."""
         import z3
 
         # A context whose search was interrupted may still be busy, so it is kept only after a clean run.

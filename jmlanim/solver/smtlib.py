@@ -56,7 +56,8 @@ def _float(value: float, sort: Sort) -> str:
     if math.isnan(value):
         return f"(_ NaN {exponent} {precision})"
     rank, width = numbers.float_rank(value, sort), exponent + precision
-    return f"((_ to_fp {exponent} {precision}) {_vector(rank if rank >= 0 else ~rank + (1 << width - 1), width)})"
+    bits = rank if rank >= 0 else ~rank + (1 << width - 1)
+    return f"((_ to_fp {exponent} {precision}) {_vector(bits, width)})"
 
 
 def _truncated(real: str) -> str:

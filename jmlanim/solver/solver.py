@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class Solver:
-    """Each query has `timeout` seconds. Ranges that it cannot expand are searched up to `max_length` values."""
+    """Each query has `timeout` seconds. Ranges too long to expand are searched up to `max_length`."""
 
     def __init__(self, terms: Terms, timeout: float, max_length: int) -> None:
         self.terms = terms
@@ -60,7 +60,7 @@ class Solver:
         return self._optimize(store, lambda optimizer: optimizer.range(term, holes))
 
     def core(self, store: Store, facts: Sequence[Fact]) -> Core:
-        """Of a store and facts that conflict, those that the conflict needs; the newest where there is a choice."""
+        """Of a store and facts that conflict, those that the conflict needs; by preference the newest."""
         return find_core(self._engine, self._new_search(), store, facts)
 
     def forall_fails(

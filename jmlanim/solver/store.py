@@ -170,16 +170,22 @@ class _Propagation:
     def _learn(self, formula: Term, atom: Term, holds: bool) -> None:
         if atom.op == "eq" and holds and self._solve_equation(atom):
             return
-        if atom.op in ("eq", "le") and atom.args[0].sort is Sort.INT:
-            subject, limit = atom.args[0], atom.args[1].data
-            if atom.op == "le":
-                return self._narrow(subject, (None, limit) if holds else (limit + 1, None))
-            if holds:
-                return self._narrow(subject, (limit, limit))
-            low, high = self._knowledge.interval(subject)
-            if limit in (low, high):
-                return self._narrow(subject, (limit + 1, None) if limit == low else (None, limit - 1))
-        self._record(atom, Entry(formula, self._terms.boolean(holds)))
+        if span := self._as_interval(atom, holds):
+            self._narrow(atom.args[0], span)
+        else:
+            self._record(atom, Entry(formula, self._terms.boolean(holds)))
+
+    def _as_interval(self, atom: Term, holds: bool) -> Interval | None:
+        """The interval to which a comparison confines its subject, if it says no more than that."""
+        if atom.op not in ("eq", "le") or atom.args[0].sort is not Sort.INT:
+            return None
+        limit = atom.args[1].data
+        if atom.op == "le":
+            return (None, limit) if holds else (limit + 1, None)
+        if holds:
+            return limit, limit
+        low, high = self._knowledge.interval(atom.args[0])
+        return (limit + 1, None) if limit == low else (None, limit - 1) if limit == high else None
 
     def _solve_equation(self, equation: Term) -> bool:
         """Replaces the newest application by older terms, an order in which rewriting must end."""
@@ -262,14 +268,11 @@ class _Propagation:
         entry = self._entries.get(subject)
         if entry is None:
             return
-        if any(self._knowledge.simplify(arg) is not arg for arg in subject.args):
+        simpler = any(self._knowledge.simplify(arg) is not arg for arg in subject.args)
+        # A disequality may have come to lie at an end of its subject's interval.
+        if simpler or (subject.op == "eq" and self._as_interval(subject, False)):
             self._knowledge.record(subject, None)
             self._queue.append(entry.constraint)
-        elif subject.op == "eq" and subject.args[0].sort is Sort.INT:
-            # A disequality may have come to lie at an end of its subject's interval.
-            if subject.args[1].data in self._knowledge.interval(subject.args[0]):
-                self._knowledge.record(subject, None)
-                self._queue.append(entry.constraint)
 
     def _unfold(self, atom: Term, holds: bool) -> None:
         """States the definitions that evaluating an atom is sure to reach."""

@@ -309,4 +309,4 @@ def test_a_largest_element_exists_unless_the_array_is_empty(t):
         t.over("forall", n, lambda i: t.le(a(i), r)), t.over("exists", n, lambda i: t.eq(a(i), r))
     )
     assert t.fails([], largest, [n]).model.value(n) == 0
-    assert t.fails([t.differs(n, 0)], largest) == No("max-length = 8")
+    assert t.fails([t.differs(n, 0)], largest) == No()
