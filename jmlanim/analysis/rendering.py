@@ -56,7 +56,7 @@ def as_json(finding: Finding) -> dict[str, object]:
 
 
 def as_sarif(findings: Sequence[Finding], remarks: Sequence[Diagnostic] = ()) -> dict[str, object]:
-    """`remarks` say what could not be read or decided, so that a log without results is not taken as clean."""
+    """`remarks` say what was not read or decided, so that a log without results is not taken as clean."""
     from importlib.metadata import version
 
     rules = [
