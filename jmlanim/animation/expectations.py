@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from jmlanim.animation import validity, witness
 from jmlanim.animation.describing import Describer
+from jmlanim.animation.encoding.demands import Origin
+from jmlanim.animation.explanation import operands
 from jmlanim.animation.memory import part_of
 from jmlanim.animation.remarks import MAX_NAMED, sample
 from jmlanim.animation.state import State
+from jmlanim.animation.steps import Step
 from jmlanim.model.expressions import Comparison, Constant, EnumConstant, Expr
 from jmlanim.model.interpreter import Undefined
-from jmlanim.model.printing import spelled
+from jmlanim.model.printing import spelled, spelled_constant
 from jmlanim.model.values import Unevaluable
 from jmlanim.solver import Answer, Model, No, Term, Unknown, Yes
 
@@ -54,9 +58,9 @@ def always(state: State, expr: Expr) -> Judgement:
     if value is True:
         return Judgement(None, DISAGREEMENT)
     how = (
-        f"undefined{sample(state, model)}: {value.reason}"
+        f"undefined{sample(state, model, failing)}: {value.reason}"
         if isinstance(value, Undefined)
-        else f"false{sample(state, model)}"
+        else f"false{sample(state, model, failing)}"
     )
     return Judgement(False, f"it is {how}{_operands(state, expr)}")
 
@@ -108,7 +112,35 @@ def violation_text(state: State, verdict: validity.Verdict) -> str | None:
     ):
         return None
     owner = f" of `{spelled(origin.subject)}`" if origin.subject else ""
-    return f"`{origin.text}`{owner} fails{sample(state, model)}"
+    instance = sample(state, model, verdict.violation)
+    return f"`{origin.text}`{owner} fails{instance}{_values_in(state, model, origin)}"
+
+
+def blame_for(step: Step, verdict: validity.Verdict) -> str:
+    """Whether the step's call forces a violation or only allows it. Empty where that is not known."""
+    earlier = (each for each in validity.verdicts(step.before) if each.violation is verdict.violation)
+    if any(each.status == "violated" for each in earlier):
+        return "it failed before this step too"
+    if not step.calls:
+        return ""
+    match validity.broken(step.state, verdict.origin):
+        case Yes():
+            return "broken: for some input, no outcome of the call keeps it"
+        case No(None):
+            return "not implied: the code could keep it, but the postcondition does not say so"
+    return ""
+
+
+def _values_in(state: State, model: Model, origin: Origin) -> str:
+    """The clause's primitive operands in this instance."""
+    found = {}
+    if origin.expr and origin.scope:
+        for node in operands(origin.expr, origin.scope):
+            with suppress(Unevaluable):
+                value = witness.evaluated(state, model, node, origin.scope)
+                if value is None or isinstance(value, bool | int | float):
+                    found[spelled(node)] = spelled_constant(value, node.type)
+    return f", where {', '.join(f'{name} is {value}' for name, value in found.items())}" if found else ""
 
 
 def _least(state: State, condition: Term, found: Model) -> Model:

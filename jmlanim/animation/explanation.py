@@ -10,7 +10,7 @@ from jmlanim.animation.draft import Draft
 from jmlanim.animation.encoding.demands import Origin
 from jmlanim.animation.encoding.encoder import Scope
 from jmlanim.animation.encoding.heap import Rules
-from jmlanim.animation.encoding.invocation import Variation
+from jmlanim.animation.encoding.invocation import Exit, Variation
 from jmlanim.animation.encoding.transition import ANY_CASE, Transition
 from jmlanim.animation.encoding.values import Unsupported
 from jmlanim.animation.parts import Part
@@ -18,7 +18,7 @@ from jmlanim.animation.state import Taken
 from jmlanim.model import expressions as ex
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import NOWHERE, Span
-from jmlanim.solver import Fact, No, Term, Yes
+from jmlanim.solver import Core, Fact, No, Store, Term, Yes
 
 MAX_VALUES = 8
 
@@ -44,6 +44,7 @@ class Explanation:
     values: tuple[tuple[str, str], ...]  # expressions in those clauses, and what they were before the step
     minimal: bool
     bound: str | None
+    instead: tuple[str, ...] = ()  # exceptions by which a call that cannot return can end
 
     def lines(self) -> list[str]:
         own = [each for each in self.reasons if each.step == self.step]
@@ -52,13 +53,13 @@ class Explanation:
             [f"where {', '.join(f'{name} is {value}' for name, value in self.values)}"] if self.values else []
         )
         lines += (f"forced by step {each.step}: {each}" for each in self.reasons if each.step != self.step)
+        lines += (f"it can end with `throws {each}`" for each in self.instead)
         lines += [] if self.minimal else ["(not all of these may be needed: the solver ran out of time)"]
         return lines + ([f"(searched within {self.bound})"] if self.bound else [])
 
 
 def explain(draft: Draft, bound: str | None) -> Explanation:
-    solver, store = draft.engine.solver, draft.before.store
-    core = solver.core(store, draft.facts)
+    core = _core(draft, draft.facts)
     facts, minimal = list(core.facts), core.minimal
     for fact in list(facts):
         if (
@@ -73,7 +74,38 @@ def explain(draft: Draft, bound: str | None) -> Explanation:
     reasons += _defaults(draft, draft.calls[-1]) if draft.calls else ()
     values = dict(pair for each in origins if each.step == draft.step for pair in _values(draft, each))
     ordered = sorted(dict.fromkeys(reasons), key=lambda each: -each.step)
-    return Explanation(draft.step, tuple(ordered), tuple(values.items())[:MAX_VALUES], minimal, bound)
+    instead = tuple(_exceptions_instead(draft.calls[-1], draft)) if draft.calls else ()
+    shown = tuple(values.items())[:MAX_VALUES]
+    return Explanation(draft.step, tuple(ordered), shown, minimal, bound, instead)
+
+
+def _core(draft: Draft, own: Sequence[Fact]) -> Core:
+    """Where there is a choice, blame the step's precondition before its outcome, and what earlier
+    steps did before what they needed. The solver prefers the facts that come last."""
+    earlier = sorted(draft.before.store.facts, key=_is_effect)
+    return draft.engine.solver.core(Store(draft.terms), [*earlier, *reversed(own)])
+
+
+def _is_effect(fact: Fact) -> bool:
+    origin = fact.origin
+    if not isinstance(origin, Origin) or origin.kind in ("structure", "choice"):
+        return True
+    return origin.clause is not None and origin.clause.keyword != "requires"
+
+
+def _exceptions_instead(taken: Taken, draft: Draft) -> Iterator[str]:
+    first = taken.transition
+    declared = dict.fromkeys(decl for case in first.cases for decl in case.signals_only.declared)
+    for decl in declared if taken.exit == Exit() else ():
+        again = Transition(first.setting, first.call, throwing=True)
+        if _can_end(again, Exit(decl, explicit=True), draft):
+            yield decl.name
+
+
+def _can_end(transition: Transition, exit_: Exit, draft: Draft) -> bool:
+    demands = [*transition.entry, *transition.selection(exit_), *transition.outcome(exit_)]
+    facts = [*transition.structure, *(each.fact(draft.terms) for each in demands)]
+    return isinstance(draft.engine.solver.solve(transition.setting.store.add(facts)), Yes)
 
 
 def _case_by_case(draft: Draft, disjunction: Fact, core: Sequence[Fact]) -> list[Fact]:
@@ -92,7 +124,7 @@ def _case_by_case(draft: Draft, disjunction: Fact, core: Sequence[Fact]) -> list
         assert transition is not None
         facts = [*others, *(each.fact(draft.terms) for each in transition.entering(case))]
         if isinstance(draft.engine.solver.solve(draft.before.store.add(facts)), No):
-            found += draft.engine.solver.core(draft.before.store, facts).facts
+            found += _core(draft, facts).facts
     return found or [disjunction]
 
 
@@ -102,9 +134,7 @@ def _defaults(draft: Draft, taken: Taken) -> Iterator[Reason]:
 
     def possible(variation: Variation) -> bool:
         again = Transition(first.setting, first.call, bool(taken.exit.thrown), variation)
-        demands = [*again.entry, *again.selection(taken.exit), *again.outcome(taken.exit)]
-        facts = [*again.structure, *(each.fact(terms) for each in demands)]
-        return isinstance(solver.solve(first.setting.store.add(facts)), Yes)
+        return _can_end(again, taken.exit, draft)
 
     entry = [*first.structure, *(each.fact(terms) for each in [*first.entry, *first.selection(taken.exit)])]
     if not isinstance(solver.solve(first.setting.store.add(entry)), Yes):
@@ -139,7 +169,7 @@ def _values(draft: Draft, origin: Origin) -> Iterator[tuple[str, str]]:
     if not isinstance(draft.engine.solver.solve(store), Yes):
         return
     state = replace(draft.before, store=store)
-    for node in _operands(origin.expr, origin.scope):
+    for node in operands(origin.expr, origin.scope):
         encoder = state.encoder()
         try:
             value = encoder.value(node, origin.scope)
@@ -161,10 +191,11 @@ def _values(draft: Draft, origin: Origin) -> Iterator[tuple[str, str]]:
             )
 
 
-def _operands(expr: ex.Expr, scope: Scope) -> Iterator[ex.Expr]:
+def operands(expr: ex.Expr, scope: Scope) -> Iterator[ex.Expr]:
+    """The largest parts that name a value, and that use no quantified variable."""
     closed = all(node.variable in scope.variables for node in ex.walk(expr) if isinstance(node, ex.Name))
     if closed and isinstance(expr, ex.Name | ex.FieldAccess | ex.Length | ex.Index | ex.Old | ex.Call):
         yield expr
     elif not isinstance(expr, ex.Old):
         for child in ex.children(expr):
-            yield from _operands(child, scope)
+            yield from operands(child, scope)

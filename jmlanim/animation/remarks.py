@@ -40,10 +40,13 @@ def left_out(clause: Dropped) -> Diagnostic:
     return Diagnostic("warning", "dropped-clause", message, clause.span, remedy)
 
 
-def sample(state: State, model: Model) -> str:
-    """The open primitive values of one instance, as in ` for by = 13`."""
+def sample(state: State, model: Model, condition: Term) -> str:
+    """One instance's open primitive values, of those that bear on a condition, as in ` for by = 13`."""
+    linked = state.store.linked_to(condition)
     opened = [
-        each for each in state.names.bindings() if each.opened and isinstance(each.variable.type, Primitive)
+        each
+        for each in state.names.bindings()
+        if each.opened and isinstance(each.variable.type, Primitive) and each.value in linked
     ]
     pairs = [
         f"{each.variable.name} = {spelled_constant(model.value(each.value), each.variable.type)}"
@@ -61,7 +64,7 @@ def example(state: State, store: Store, condition: Term) -> str | None:
     ):
         return None
     answer = solver.canonical(store, [condition], open_terms(state)[-MAX_NAMED:])
-    return sample(state, answer.model) if isinstance(answer, Yes) else ""
+    return sample(state, answer.model, condition) if isinstance(answer, Yes) else ""
 
 
 def undefined_clauses(state: State, taken: Taken) -> Iterator[Diagnostic]:

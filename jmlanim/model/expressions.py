@@ -7,14 +7,15 @@ between integer types needs no node, because it keeps the value. Nodes are equal
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from fractions import Fraction
+from functools import reduce
 from typing import TYPE_CHECKING, Any, Literal
 
 from jmlanim.model.source import NOWHERE, Span
-from jmlanim.model.types import Type, TypeArguments
+from jmlanim.model.types import Primitive, Type, TypeArguments
 
 if TYPE_CHECKING:
     from jmlanim.model.classes import Field, Method
@@ -312,6 +313,13 @@ def rewritten(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:
         return tuple(map(visit, value)) if isinstance(value, tuple) else value
 
     return replace(expr, **{slot.name: visit(getattr(expr, slot.name)) for slot in fields(expr)})
+
+
+def conjunction(parts: Sequence[Expr]) -> Expr:
+    """Their `&&`, which is `true` for none."""
+    if not parts:
+        return Constant(True, type=Primitive.BOOLEAN)
+    return reduce(lambda left, right: Logic("&&", left, right, type=Primitive.BOOLEAN), parts)
 
 
 def conjuncts(expr: Expr) -> list[Expr]:

@@ -80,6 +80,22 @@ class Store:
     def facts(self) -> Iterator[Fact]:
         return (fact for store in reversed(list(self.history())) for fact in store.added)
 
+    def linked_to(self, term: Term) -> set[Term]:
+        """The unknowns in a term, and those that a chain of facts ties to them."""
+
+        def unknowns(root: Term) -> list[Term]:
+            return [part for part in subterms([root]) if part.function]
+
+        groups: dict[Term, list[list[Term]]] = {}
+        for group in (unknowns(fact.term) for fact in self.facts):
+            for each in group:
+                groups.setdefault(each, []).append(group)
+        pending, linked = unknowns(term), set()
+        while pending:
+            linked.add(each := pending.pop())
+            pending += (other for group in groups.pop(each, ()) for other in group if other not in linked)
+        return linked
+
 
 class _Contradiction(Exception):
     pass

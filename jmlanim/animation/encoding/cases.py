@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from jmlanim.animation.encoding.demands import Origin
 from jmlanim.animation.encoding.values import Conditions, Predicate, Symbolic
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.contracts import Case, Clause, OldClause, Signals
-from jmlanim.model.expressions import Expr, Name, conjuncts, walk
+from jmlanim.model.expressions import Expr, Name, Unary, conjunction, conjuncts, walk
+from jmlanim.model.printing import spelled
+from jmlanim.model.types import Primitive
 from jmlanim.solver import Term
 
 if TYPE_CHECKING:
@@ -59,6 +62,16 @@ def enter(
             applies = terms.and_(applies, part.predicate.holds)
         parts += new
     return Entered(case, applies, scope, tuple(parts), conditions)
+
+
+def no_normal_return(entered: Entered, step: int) -> Origin:
+    """Why a call that returns normally must lie outside an exceptional case."""
+    requires = entered.case.requires
+    condition = conjunction([each.expr for each in requires])
+    text = f"the call must throw where `{spelled(condition)}`" if requires else "the call must always throw"
+    span = requires[0].span if len(requires) == 1 else entered.case.span
+    outside = Unary("!", condition, type=Primitive.BOOLEAN)
+    return Origin("clause", text, step, span, None, outside, entered.scope)
 
 
 def allows(case: Case, exception: ClassDecl) -> bool:

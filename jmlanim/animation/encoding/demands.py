@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from jmlanim.animation.encoding.encoder import Scope
 from jmlanim.animation.encoding.values import Conditions, Hazard, Predicate
 from jmlanim.model.contracts import Clause
 from jmlanim.model.expressions import Expr
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import NOWHERE, Span
 from jmlanim.solver import Fact, Term, Terms
+
+if TYPE_CHECKING:
+    from jmlanim.animation.encoding.encoder import Scope
 
 
 @dataclass(frozen=True, eq=False)

@@ -208,7 +208,7 @@ class Transition:
         demands = []
         for case in only or self.cases:
             if case.kind == "exceptional":
-                origin = Origin("clause", "an exceptional case cannot return normally", self.step, case.span)
+                origin = cases.no_normal_return(self.cases[case], self.step)
                 demands.append(Demand.plain(self.terms, self.terms.not_(self.applies(case)), origin))
             for clause in case.ensures:
                 demands += self._clause(clause, self.applies(case), self.scope_after(case))

@@ -13,7 +13,7 @@ from jmlanim.animation.describing import Describer
 from jmlanim.animation.encoding.invocation import Exit
 from jmlanim.animation.encoding.values import Unsupported
 from jmlanim.animation.engine import Engine
-from jmlanim.animation.expectations import violation_text
+from jmlanim.animation.expectations import blame_for, violation_text
 from jmlanim.animation.instantiation import Undecided
 from jmlanim.animation.parts import Part
 from jmlanim.animation.remarks import remarks
@@ -225,8 +225,9 @@ class Session:
         report.diagnostics += [each for each in found if each not in once] + self._untold(once)
         for verdict in validity.verdicts(step.state):
             if verdict.status == "violated" and (text := violation_text(step.state, verdict)):
+                message, blame = f"after `{written}`, {text}", blame_for(step, verdict)
                 report.diagnostics.append(
-                    Diagnostic("warning", "violated", f"after `{written}`, {text}", verdict.origin.span)
+                    Diagnostic("warning", "violated", message, verdict.origin.span, blame)
                 )
             elif verdict.status != "holds":
                 message = f"after `{written}`, it is not known whether this holds"
