@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
+_CONTEXT = 100  # characters shown before a span; a generated file may be one long line
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +63,13 @@ class Span:
 
     def underlined(self) -> str:
         """The span's first line, with carets under the span."""
-        line = self.source.line_text(self.line)
-        before = line[: self.column - 1].expandtabs(4)
-        marked = line[: self.column - 1 + self.end - self.start].expandtabs(4).rstrip()
+        line, start = self.source.line_text(self.line), self.column - 1
+        if (cut := start - _CONTEXT) > 1:
+            line, start = "…" + line[cut:], _CONTEXT + 1
+        if len(line) > start + 2 * _CONTEXT:
+            line = line[: start + 2 * _CONTEXT] + "…"
+        before = line[:start].expandtabs(4)
+        marked = line[: start + self.end - self.start].expandtabs(4).rstrip()
         indent = min(len(before) - len(before.lstrip()), len(before))
         carets = " " * len(before) + "^" * max(1, len(marked) - len(before))
         return f"    {line.expandtabs(4)[indent:].rstrip()}\n    {carets[indent:]}"

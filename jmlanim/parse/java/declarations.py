@@ -41,6 +41,7 @@ _FIELDS = ("field_declaration", "constant_declaration")
 _MODEL_CLASS = re.compile(r"\bmodel\s[\w\s]*\b(class|interface)\s")
 _LOCAL_CLASS = re.compile(r"\bclass\s+\w|\bnew\s[^;{}]*\)\s*\{")
 _CONTRACT = re.compile(r"\b(requires|ensures|invariant)\b")
+_METHOD_CLAUSE = re.compile(r"\s*(requires|ensures)\b")
 
 
 def read_file(source: Source, options: Options, report: Callable[[Diagnostic], None]) -> FileSyntax:
@@ -243,7 +244,8 @@ class _FileReader:
         modifiers = self._modifiers(outline.start(node), outline.start(declarators[0])) | waiting.modifiers
         for declarator in declarators:
             name, value = outline.span(declarator.children[0]), declarator.child_by_field_name("value")
-            initialiser = outline.span(value) if value else None
+            if initialiser := outline.span(value) if value else None:
+                self._check_unread(initialiser)
             fields.append(
                 VariableSyntax(name.text, name, self._type(type_, declarator), modifiers, initialiser)
             )
@@ -276,15 +278,27 @@ class _FileReader:
         )
         if body and (span := outline.span(body)).text.startswith("{"):
             method.read_body = lambda: StatementParser.over(span).statement()
-            self._check_local_classes(span)
+            self._check_unread(span)
         return method
 
-    def _check_local_classes(self, body: Span) -> None:
-        contract = next((a for a in self._between(body.start, body.end) if _CONTRACT.search(a.text)), None)
-        if contract and _LOCAL_CLASS.search(self.outline.code, body.start, contract.start):
+    def _check_unread(self, code: Span) -> None:
+        """Reports a contract inside a body or an initialiser."""
+        inside = self._between(code.start, code.end)
+        if not (contract := next((each for each in inside if _CONTRACT.search(each.text)), None)):
+            return
+        if _LOCAL_CLASS.search(self.outline.code, code.start, contract.start):
             message = "specifications of local and anonymous classes are not read"
-            span = Span(self.source, contract.start, contract.end)
-            self.report(Diagnostic("warning", "ignored-annotation", message, span, "make it a member class"))
+            remedy = "make it a member class"
+        elif (
+            _METHOD_CLAUSE.match(contract.text)
+            and self.outline.code[code.start : contract.start].strip() == "{"
+        ):
+            message = "a specification inside a body is not read as the method's contract"
+            remedy = "put it before the method"
+        else:
+            return  # a block contract, which only matters to proofs
+        span = Span(self.source, contract.start, contract.end)
+        self.report(Diagnostic("warning", "ignored-annotation", message, span, remedy))
 
     def _parameters(self, node: Tree) -> list[VariableSyntax]:
         outline, found = self.outline, []

@@ -168,8 +168,9 @@ class MemberParser(ClauseParser):
         elif token.text == "{|":
             if len(waiting.open_groups) > MAX_CASE_NESTING:
                 raise InputError("too-deep", f"cases are nested more than {MAX_CASE_NESTING} deep", case.span)
-            waiting.open_groups.append([])
-            waiting.case_at(case).groups.append(waiting.open_groups[-1])
+            group: list[CaseSyntax] = []
+            waiting.case_at(case).groups.append(group)
+            waiting.open_groups.append(group)
             waiting.current = None
         elif token.text == "|}":
             if len(waiting.open_groups) == 1:

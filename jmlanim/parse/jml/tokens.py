@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from jmlanim.model.source import InputError, Source, Span
-from jmlanim.parse.jml.keywords import STARTERS, words
+from jmlanim.parse.jml.keywords import QUANTIFIERS, STARTERS, words
 from jmlanim.parse.jml.syntax import Node
 
 # `>` stands alone so that `List<List<T>>` closes; the expression parser joins `>>` again.
@@ -24,6 +24,21 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CONTINUES_OPERAND = words(". [ ] ) , ? : = == != < > <= >= && || & | ^ * / % ==> <== <==> <=!=> instanceof")
+_REMEDIES = {
+    "=": "write `==` to compare",
+    "===": "write `==` to compare",
+    "=>": "write `==>` for implication, or `>=` to compare",
+    "->": "write `==>` for implication",
+    "implies": "write `==>` for implication",
+    "=<": "write `<=`",
+    "<=>": "write `<==>` for equivalence",
+    "<>": "write `!=`",
+    "and": "write `&&`",
+    "or": "write `||`",
+    ")": "check that the parentheses match",
+    "::": "method references are not supported",
+    **dict.fromkeys("≤≥≠∧∨¬⇒→⇔∀∃−–“”‘’", "write operators and quotation marks in ASCII"),
+}
 
 
 class Token(NamedTuple):
@@ -92,16 +107,22 @@ class Cursor:
         if self.position and (self.done or (token.leads and self.at_keyword())):
             last = self.tokens[self.position - 1]
             return InputError("syntax", f"expected {what} after `{last.text}`", self.span_of(last))
-        remedy = {
-            "=": "write `==` to compare",
-            ")": "check that the parentheses match",
-            "->": "write `==>` for implication",
-            "::": "method references are not supported",
-        }.get(token.text, "")
-        if token.text == "=" and self.peek().text == ">":
-            remedy = "write `==>` for implication, or `>=` to compare"
         found = f"`{token.text[:30]}`" if token.text else "nothing"
-        return InputError("syntax", f"expected {what}, but found {found}", self.span_of(token), remedy)
+        return InputError("syntax", f"expected {what}, but found {found}", *self._slip(what))
+
+    def _slip(self, wanted: str) -> tuple[Span, str]:
+        """The place of an unexpected token, and the remedy if it belongs to a well-known mistake."""
+        token, last, following = self.token, self.tokens[self.position - 1], self.peek()
+        for first, second in ((token, following), (last, token)):
+            if first.end == second.start and (remedy := _REMEDIES.get(first.text + second.text)):
+                return Span(self.source, first.start, second.end), remedy
+        if f"\\{last.text}" in QUANTIFIERS and token.kind == "word":
+            return self.span_of(last), f"write `\\{last.text}`"
+        if token.text == "/" and following.kind == "word" and following.start == token.end:
+            return self.span_of(token), f"write `\\{following.text}`"
+        return self.span_of(token), _REMEDIES.get(
+            ")" if (wanted, token.text) == ("`)`", ";") else token.text, ""
+        )
 
     def at_keyword(self) -> bool:
         """Whether a clause or declaration starts here, as opposed to a variable that is named like one."""

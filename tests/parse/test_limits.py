@@ -1,0 +1,86 @@
+"""Large input loads, and input past a stated limit is refused by name."""
+
+import pytest
+from specimens import program_of, reader_of
+
+from jmlanim.animation.engine import Engine
+from jmlanim.animation.feasibility import specified_methods, survey
+from jmlanim.model.options import Options
+from jmlanim.model.source import InputError
+from jmlanim.parse.files import MAX_FILE_BYTES
+
+FAR = 3000
+
+
+def with_contract(contract):
+    return f"class C {{ C c; int[] a;\n//@ {contract}\nvoid m(int x); }}"
+
+
+def test_ten_thousand_lines():
+    member = "//@ requires x > {0};\n//@ assignable n;\n//@ ensures n == x + {0};\nvoid m{0}(int x) {{\n}}\n"
+    program = program_of("class C { int n;\n" + "".join(map(member.format, range(2000))) + "}")
+    last = specified_methods(program)[1999]
+    assert (last.span.line, last.cases[0].ensures[0].text) == (10_000, "ensures n == x + 1999;")
+    assert not program.diagnostics
+
+
+def test_forty_disjunctions():
+    flags = ", ".join(f"boolean a{each}, boolean b{each}" for each in range(40))
+    choices = " && ".join(f"(a{each} || b{each})" for each in range(40))
+    engine = Engine(
+        reader_of(f"class C {{ //@ requires {choices};\nvoid m({flags}); }}"), Options(timeout=300)
+    )
+    ((_, found),) = survey(engine, specified_methods(engine.program))
+    assert {each.verdict for each in found} == {"yes"}
+
+
+@pytest.mark.parametrize("operator", ["&&", "||"])
+def test_a_long_junction_is_not_deep(operator):
+    program = program_of(with_contract("requires " + f" {operator} ".join(["x > 0"] * FAR) + ";"))
+    assert not program.diagnostics
+
+
+@pytest.mark.parametrize(
+    ("contract", "code"),
+    [
+        ("requires " + "(" * FAR + "true" + ")" * FAR, "too-deep"),
+        ("requires " + "!" * FAR + "true", "too-deep"),
+        ("requires " + "true ==> " * FAR + "true", "too-deep"),
+        ("requires " + "true ? true : " * FAR + "true", "too-deep"),
+        ("requires " + "x + " * FAR + "x > 0", "too-deep"),
+        ("requires " + "c." * FAR + "c == c", "too-deep"),
+        ("requires " + "a[" * FAR + "0" + "]" * FAR + " > 0", "too-deep"),
+        ("requires " + "(int) " * FAR + "x > 0", "too-deep"),
+        ("requires " + "\\forall int i; " * FAR + "true", "too-deep"),
+        ("requires c instanceof " + "List<" * FAR + "C" + ">" * FAR, "too-deep"),
+        ("{| " * 21 + "requires true;" + " |}" * 20, "too-deep"),
+        ("{| requires x > 0; also requires x < 0; |} " * 9, "too-large"),
+        ("requires x < " + "9" * FAR, "too-large"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_clause_past_a_limit_is_dropped(contract, code):
+    (method,) = specified_methods(program_of(with_contract(contract)))
+    assert method.dropped[0].reason.code == code
+    assert len(str(method.dropped[0].reason)) < 1000
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("class C {}" + " " * MAX_FILE_BYTES, "too-large"),
+        ("".join(f"class C{each} {{" for each in range(FAR)) + "}" * FAR, "too-deep"),
+    ],
+    ids=["size", "classes"],
+)
+def test_a_file_past_a_limit_is_refused(text, code):
+    with pytest.raises(InputError) as caught:
+        program_of(text)
+    assert caught.value.diagnostic.code == code
+
+
+def test_cyclic_declarations_end():
+    program = program_of(
+        "class A extends B { static final int X = Y, Y = X; //@ invariant X > 0;\n} class B extends A {}"
+    )
+    assert [each.code for each in program.diagnostics] == ["bad-supertype"]
