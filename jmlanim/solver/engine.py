@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from weakref import WeakKeyDictionary
 
 from jmlanim.solver import repair
@@ -102,26 +102,28 @@ class Engine:
     def _finish(self, draft: Draft, store: Store, refusal: No | None) -> Table | No:
         answer = refusal or draft.table
         if refusal is None:
-            self._verify(draft, store)
+            unsolved = list(
+                takewhile(
+                    lambda each: not isinstance(self._recall(draft.search, each), Layers), store.history()
+                )
+            )
+            _verify(draft, unsolved)
+            self._lend_to_parent(draft, unsolved)
         self._remember(draft.search, store, answer)
         return answer
 
-    def _verify(self, draft: Draft, store: Store) -> None:
-        """Evaluates the new facts as they were given, which also checks the store's rewriting of them."""
-        evaluator = Evaluator(draft.search, draft.table)
-        unsolved = []
-        for ancestor in store.history():
-            if isinstance(self._recall(draft.search, ancestor), Layers):
-                break
-            unsolved.append(ancestor)
-        for fact in (fact for step in unsolved for fact in step.added):
-            holds = True
-            with suppress(Undetermined):  # The store can know a value that is too deep to evaluate.
-                holds = evaluator.value(fact.term)
-            if not holds:
-                raise Undetermined("internal error: the solver's witness breaks a fact")
-        if len(unsolved) > 1:
-            self._remember(draft.search, unsolved[1], draft.table)
+    def _lend_to_parent(self, draft: Draft, unsolved: list[Store]) -> None:
+        """A witness serves the parent too, once it is known what the constraints read that were rewritten."""
+        parent = unsolved[0].parent
+        assert parent is not None
+        lent = Draft(draft.search, parent, self._dependencies, draft.table)
+        lent.check(
+            subject
+            for subject in unsolved[0].knowledge.entries.top
+            if lent.constraint(subject) is not draft.constraint(subject)
+        )
+        if len(unsolved) > 1 and not lent.broken:
+            self._remember(draft.search, parent, lent.table)
 
     def _mend(self, draft: Draft) -> No | None:
         """Solves growing neighbourhoods of the broken constraints. A conflict in any part is a conflict."""
@@ -156,6 +158,17 @@ class Engine:
     def _adopt(draft: Draft, found: Found) -> None:
         cells = draft.defaults_for(found.scanned) | found.cells if found.scanned else found.cells
         draft.check(draft.assign(cells) | dict.fromkeys(draft.broken))
+
+
+def _verify(draft: Draft, stores: list[Store]) -> None:
+    """Evaluates the new facts as they were given, which also checks the store's rewriting of them."""
+    evaluator = Evaluator(draft.search, draft.table)
+    for fact in (fact for store in stores for fact in store.added):
+        holds = True
+        with suppress(Undetermined):  # The store can know a value that is too deep to evaluate.
+            holds = evaluator.value(fact.term)
+        if not holds:
+            raise Undetermined("internal error: the solver's witness breaks a fact")
 
 
 def _key(store: Store) -> tuple[Term, ...]:

@@ -267,7 +267,7 @@ class _Propagation:
     def _record(self, subject: Term, entry: Entry) -> None:
         if self._entries.get(subject) is None:
             for part in subterms(subject.args):
-                if (part.function or part.op in ("fold", "sum")) and not part.free:
+                if _can_be_subject(part):
                     self._watchers.top[part] = (subject, self._watchers.get(part))
         self._knowledge.record(subject, entry)
         changed = subject.args[0] if subject.op == "eq" else subject
@@ -301,6 +301,12 @@ class _Propagation:
                     self._unfolded.add(part)
                     value = terms.boolean(holds) if part is atom else part
                     self._queue.append(terms.eq(value, terms.definition(part)))
+
+
+def _can_be_subject(term: Term) -> bool:
+    """Whether learning something of this term should make those around it be simplified again."""
+    is_quantity = term.sort is Sort.INT and bool(term.args)
+    return not term.free and (is_quantity or term.op in ("apply", "fold"))
 
 
 def _unguarded(term: Term) -> Iterable[Term]:

@@ -310,3 +310,17 @@ def test_a_largest_element_exists_unless_the_array_is_empty(t):
     )
     assert t.fails([], largest, [n]).model.value(n) == 0
     assert t.fails([t.differs(n, 0)], largest) == No()
+
+
+def test_a_witness_found_for_a_child_keeps_the_constraints_that_the_child_rewrote(t):
+    start, end, length = t.int("start"), t.int("end"), t.array("length")(t.int("array"))
+    parent = t.empty.assume(t.within(start, 0, None), t.le(start, end), t.le(end, length))
+    assert isinstance(t.solver.solve(parent, t.eq(start, end)), Yes)
+    model = t.solver.solve(parent, t.lt(start, end)).model
+    assert model.value(start) < model.value(end) <= model.value(length)
+
+
+def test_a_quantifier_vanishes_when_its_range_turns_out_empty(t):
+    a, n = t.array("a"), t.ite(t.variable("p", Sort.BOOL), t.int("m"), t.int("n"))
+    store = t.empty.assume(t.not_(t.over("forall", n, lambda i: t.equals(a(i), 1))))
+    assert store.assume(t.equals(n, 0)).contradictory
