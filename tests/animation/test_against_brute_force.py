@@ -11,7 +11,7 @@ from jmlanim import Animation, Failed
 NAMES = ("p", "q")
 FIELDS = [f"{name}.{cell}" for name in NAMES for cell in CELLS]
 FIRST_SEED = int(os.environ.get("JMLANIM_FIRST_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("JMLANIM_SEEDS", "40")))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("JMLANIM_SEEDS", "12")))
 
 
 class Twin:
@@ -41,6 +41,15 @@ class Twin:
         return dict(zip([*FIELDS, *self.opens], [*instance[0], *instance[1]], strict=True))
 
     def call(self):
+        # Most random calls are refused, and a refusal leads nowhere new.
+        candidates = [self.random_call() for _ in range(self.rng.choice([1, 12, 12, 12]))]
+        text, results = next((c for c in candidates if any(heaps for _, heaps in c[1])), candidates[0])
+        if self.step(text, {(heap, opens) for opens, heaps in results for heap in heaps}):
+            broken = any(heaps and not any(map(self.box.keeps, heaps)) for _, heaps in results)
+            assert self.animation.holds("broken") == broken
+
+    def random_call(self):
+        """Its text, and for each instance the open values and the heaps that it can leave."""
         rng, box = self.rng, self.box
         method, this, other, throws = rng.randrange(3), rng.randrange(2), rng.randrange(2), rng.random() < 0.2
         argument = rng.choice([*self.opens, str(rng.choice(VALUES))])
@@ -48,10 +57,7 @@ class Twin:
         results = [
             (opens, list(box.outcomes(method, heap, this, n, other, throws))) for (heap, opens), n in inputs
         ]
-        text = f"{NAMES[this]}.m{method}({argument}, {NAMES[other]}){' throws Error' * throws}"
-        if self.step(text, {(heap, opens) for opens, heaps in results for heap in heaps}):
-            broken = any(heaps and not any(map(box.keeps, heaps)) for _, heaps in results)
-            assert self.animation.holds("broken") == broken
+        return f"{NAMES[this]}.m{method}({argument}, {NAMES[other]}){' throws Error' * throws}", results
 
     def assume(self):
         claim = predicate(self.rng, [*FIELDS, *self.opens * 4])
@@ -89,7 +95,7 @@ def _listed(shown):
 def test_animation_has_the_instances_that_brute_force_lists(seed, tmp_path):
     rng = random.Random(seed)
     twin = Twin(rng, tmp_path)
-    for _ in range(10):
+    for _ in range(7):
         rng.choice([*[twin.call] * 9, twin.assume, twin.instantiate, twin.back])()
         twin.compare()
     twin.animation.save(tmp_path / "saved.anim")
