@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from jmlanim.animation.encoding.constants import text_of
@@ -35,14 +35,24 @@ class Settled:
     answer: Answer
     pins: list[Pin] = field(default_factory=list)
     constraints: list[Term] = field(default_factory=list)
+    choices: list[Term] = field(default_factory=list)  # an equation for each value, even one that was implied
+
+
+# The terms to keep near zero for a part, most important first.
+Taste = Callable[[Part, Heap], Iterable[Term]]
 
 
 def settle(
-    state: State, parts: Sequence[tuple[Part, Heap]], extra: Sequence[Term] = (), only_new: bool = False
+    state: State,
+    parts: Sequence[tuple[Part, Heap]],
+    extra: Sequence[Term] = (),
+    only_new: bool = False,
+    taste: Taste | None = None,
 ) -> Settled:
     """The canonical instance of the state in which `extra` holds, down through these parts.
 
     With `only_new`, an object is followed only if the heap that comes with its part created it.
+    A `taste` replaces the preference for the least values.
     """
     solver = state.engine.solver
     settled = Settled(solver.solve(state.store, *extra), [], list(extra))
@@ -50,7 +60,8 @@ def settle(
     for _ in range(MAX_ROUNDS):
         if not parts or not isinstance(settled.answer, Yes):
             break
-        order = [term for part, heap in parts for term in _preferences(state, part, heap)]
+        wanted = (term for part, heap in parts for term in (taste or _least)(part, heap))
+        order = [term for term in wanted if not state.store.simplify(term).is_constant]
         answer = solver.canonical(state.store, settled.constraints, order) if order else settled.answer
         if not isinstance(answer, Yes):
             break
@@ -60,25 +71,25 @@ def settle(
     return settled
 
 
-def _preferences(state: State, part: Part, heap: Heap) -> Iterator[Term]:
-    """The terms to keep small for this part."""
+def _least(part: Part, heap: Heap) -> Iterator[Term]:
     terms, value = heap.terms, part.value
     if isinstance(value, Seq):
         value = value.length
-    elif isinstance(part.path, _Letter):
+    elif isinstance(part.path, Letter):
         value = terms.sub(value, terms.integer(ord("a")))  # strings that a person can read
     elif decl := enum_decl(part.type):
         value = terms.sub(value, terms.integer(heap.universe.enum_range(decl)[0]))
     elif primitive := unboxed(part.type):
         yield terms.eq(value, terms.integer(0))
         value = heap.constants.unbox(value, primitive)
-    if not state.store.simplify(value).is_constant:
-        yield value
+    yield value
 
 
 @dataclass(frozen=True, eq=False)
-class _Letter(Expr):
+class Letter(Expr):
     """A character of a string, which is pinned as a whole."""
+
+    string: Expr
 
 
 class _Level:
@@ -100,14 +111,14 @@ class _Level:
         except Unevaluable:
             return []
         is_open = self._fix(value, world.encoded(concrete, part.type))
-        if isinstance(part.path, _Letter):
+        if isinstance(part.path, Letter):
             return []
         if not isinstance(concrete, Reference):
             if is_open and (literal := literal_of(concrete, part.type)):
                 self.settled.pins.append(Pin(part.path, literal))
             return []
         if concrete.type == heap.universe.string:
-            return [Part(_Text(part.path, False, type=part.type), value), *self._measure(value, heap)]
+            return [Part(_Text(part.path, False, type=part.type), value), self._letters(part.path, value, heap)]
         if concrete.identity in self.seen:
             if is_open:
                 self.settled.pins.append(Pin(part.path, self.seen[concrete.identity]))
@@ -126,7 +137,7 @@ class _Level:
 
     def _fix(self, term: Term, constant: Term) -> bool:
         """Hold a term to the model's value. False if the state already does."""
-        same = self.terms.eq(term, constant)
+        self.settled.choices.append(same := self.terms.eq(term, constant))
         if self.state.store.simplify(same) is self.terms.true:
             return False
         self.settled.constraints.append(same)
@@ -134,15 +145,15 @@ class _Level:
 
     def _elements(self, part: Part, cells: Seq, world: World) -> list[Part]:
         length = int(world.plain(cells.length))
-        if self._fix(cells.length, self.terms.integer(length)) and not isinstance(part.path, _Letter):
+        if self._fix(cells.length, self.terms.integer(length)) and not isinstance(part.path, Letter):
             self.settled.pins.append(Pin(length_of(part, cells).path, Constant(length, type=Primitive.INT)))
         indices = range(min(length, MAX_ELEMENTS))
-        if isinstance(part.path, _Letter):
+        if isinstance(part.path, Letter):
             return [Part(part.path, cells.at(self.terms.integer(index))) for index in indices]
         return [element_of(part, cells, index, world.heap) for index in indices]
 
-    def _measure(self, string: Term, heap: Heap) -> list[Part]:
-        return [Part(_Letter(type=Primitive.CHAR), heap.field(heap.universe.program.string_chars, string))]
+    def _letters(self, path: Expr, string: Term, heap: Heap) -> Part:
+        return Part(Letter(path, type=Primitive.CHAR), heap.field(heap.universe.program.string_chars, string))
 
     def _text(self, part: Part, world: World) -> list[Part]:
         """A string's length is chosen in one round and its characters in the next; then it is read."""

@@ -1,0 +1,53 @@
+"""`jmlanim export`"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from jmlanim.animation.script.report import Status, worst
+from jmlanim.cli import suites
+from jmlanim.cli.common import EXIT_STATUS, FINE, UNDECIDED, gravest, options_of, print_json, tell
+from jmlanim.cli.run import replay, session_for
+from jmlanim.junit import save
+from jmlanim.testgen.export import export_animation
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("script", metavar="SCRIPT", help="an .anim file, or - for standard input")
+    parser.add_argument("--run", action="store_true", help="also compile the tests and run them")
+    parser.add_argument("--name", help="of the test class, before `Test` (default: the script's name)")
+    parser.add_argument("--branches", action="store_true", help="also what `back` and `reset` undid")
+    suites.add_suite_flags(parser)
+    parser.epilog = """examples:
+  jmlanim export purse.anim -o src/test/java --run
+  jmlanim export purse.anim -o tests --combine pairwise --report --criterion coc"""
+
+
+def main(arguments: argparse.Namespace) -> int:
+    session = session_for(arguments.script, options_of(arguments))
+    replayed: Status = "passed"
+    for report in replay(arguments.script, session):
+        tell(report.diagnostics)
+        replayed = worst(replayed, report.status)
+        if report.halts:
+            return EXIT_STATUS[replayed]
+    # The suffix keeps it apart from the class that `generate` writes for a specification of that name.
+    name = arguments.name or f"{Path(arguments.script).stem.strip('-')} animation".strip()
+    export = export_animation(session, name, arguments.junit, arguments.combine, arguments.branches)
+    tell(export.notes)
+    files = save([export.suite], arguments.output, arguments.force)
+    incomplete = any(each.severity == "warning" for each in export.notes)
+    status = gravest(EXIT_STATUS[replayed], UNDECIDED if incomplete else FINE)
+    entries: dict[str, object] = {"tests": len(export.suite.tests), "files": list(map(str, files))}
+    text = [f"wrote {suites.counted(len(export.suite.tests), 'test')} to {files[0] if files else 'no file'}"]
+    if arguments.run:
+        result = suites.run([export.suite], session.engine.program, session.options, arguments)
+        entries |= suites.run_entries(result)
+        text.append(suites.run_text(result))
+        status = gravest(status, suites.run_status(result))
+    if arguments.format == "json":
+        print_json(entries)
+    else:
+        print("\n".join(text))
+    return status

@@ -1,0 +1,79 @@
+"""What `export`, `generate` and `test` share: their flags, and saving and running suites."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from jmlanim.cli.common import FINDING, FINE, UNDECIDED, add_format, tell
+from jmlanim.junit import Failure, RunResult, Suite, run_suites
+from jmlanim.model.options import Options
+from jmlanim.model.program import Program
+from jmlanim.model.source import Diagnostic
+from jmlanim.testgen.criteria import CRITERIA
+
+
+def add_suite_flags(parser: argparse.ArgumentParser, needs_output: bool = True) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=needs_output, metavar="DIR", help="where the tests go")
+    add("--force", action="store_true", help="overwrite files that jmlanim did not write")
+    add("--junit", type=int, choices=(4, 5), default=5, help="the JUnit version (default: 5)")
+    add("--classpath", action="append", default=[], metavar="JARS", help="libraries that the code needs")
+    add("--combine", metavar="HOW", help="combine boundary values: all, pairwise, or N for N-way")
+    add("--criterion", choices=CRITERIA, default="calc", help="for preconditions (default: calc)")
+    add("--report", action="store_true", help="show each predicate's truth table, and the goals not met")
+    add_format(parser)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def run(
+    suites: Sequence[Suite], program: Program, options: Options, arguments: argparse.Namespace
+) -> RunResult:
+    libraries = [Path(entry) for each in arguments.classpath for entry in each.split(os.pathsep) if entry]
+    folder = arguments.output or Path()
+    result = run_suites(suites, folder, program, libraries, arguments.junit, options.encoding)
+    tell(
+        Diagnostic("note", "unchecked", f"this is not asserted, because {each.reason}", each.span)
+        for each in result.unchecked
+    )
+    return result
+
+
+def run_status(result: RunResult) -> int:
+    return FINDING if result.failed else UNDECIDED if result.undecided else FINE
+
+
+def run_entries(result: RunResult) -> dict[str, object]:
+    def entry(failure: Failure) -> dict[str, object]:
+        return {key: getattr(failure, key) for key in ("test", "clause", "calls", "message")}
+
+    return {
+        "passed": result.passed,
+        "skipped": result.skipped,
+        "failed": [entry(each) for each in _shortest_first(result.failed)],
+        "undecided": [entry(each) for each in result.undecided],
+        "unchecked": [each.clause for each in result.unchecked],
+    }
+
+
+def run_text(result: RunResult) -> str:
+    """For each clause that fails, its shortest failing test."""
+    lines = []
+    for word, failures in (("FAILED", result.failed), ("UNDECIDED", result.undecided)):
+        by_clause: dict[str, list[Failure]] = {}
+        for each in _shortest_first(failures):
+            by_clause.setdefault(each.clause, []).append(each)
+        for first, *others in by_clause.values():
+            lines.append(f"{word} {first.test}" + (f", and {len(others)} more like it" if others else ""))
+            lines += [*(f"  {line}" for line in first.message.splitlines()), ""]
+    counts = [f"{result.passed} passed", f"{len(result.failed)} failed", f"{result.skipped} skipped"]
+    return "\n".join([*lines, ", ".join(counts + [f"{len(result.undecided)} undecided"] * bool(result.undecided))])
+
+
+def _shortest_first(failures: Sequence[Failure]) -> list[Failure]:
+    return sorted(failures, key=lambda each: (len(each.calls), sum(map(len, each.calls))))

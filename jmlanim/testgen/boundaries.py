@@ -1,0 +1,279 @@
+"""Goals on both sides of each comparison in a contract, and in the pure methods that it calls."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jmlanim.animation.encoding.invocation import Exit
+from jmlanim.model import expressions as ex
+from jmlanim.model.classes import ClassDecl, Field, Method
+from jmlanim.model.contracts import Case, OldClause
+from jmlanim.model.expressions import Expr, conjuncts, rewritten, walk
+from jmlanim.model.printing import spelled
+from jmlanim.model.types import Primitive, is_floating, is_integral
+from jmlanim.testgen.goals import Applies, Approach, Goal, Probe
+from jmlanim.testgen.logic import TRUE, Atom, Formula, all_of, determines, mapped
+from jmlanim.testgen.predicates import predicate_of
+
+MAX_CALL_DEPTH = 2
+_MIRRORED: dict[str, Any] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+# By how much the left side exceeds the right one: at the last true value, and at the first false one.
+_EDGES = {"<": (-1, 0), "<=": (0, 1), ">": (1, 0), ">=": (0, -1)}
+
+
+def boundary_goals(method: Method, of: ClassDecl) -> list[Goal]:
+    """`of` is the receiver's class, whose invariants give the boundary states."""
+    found: dict[object, Goal] = {}
+    seen: set[object] = set()
+    for case in method.cases:
+        for goal in _of_case(case, seen):
+            found.setdefault((goal.text, goal.wish and case), goal)
+    if not (method.static or method.constructor):
+        for goal in _of_state(method, of):
+            found.setdefault((goal.text, None), goal)
+    return list(found.values())
+
+
+def _of_case(case: Case, seen: set[object]) -> Iterator[Goal]:
+    """What nested cases share is `seen` once."""
+    yield from _Place(case).condition([each.expr for each in case.requires], seen)
+    inside = _Place(case, wish=Atom(Applies(case)))
+    for clause in case.entry:
+        if isinstance(clause, OldClause) and clause not in seen:
+            seen.add(clause)
+            yield from inside.within(clause.expr)
+    for clause in case.ensures:
+        yield from replace(inside, exit=Exit()).assertion(clause.expr)
+    for signals in case.signals:
+        yield from replace(inside, exit=Exit(signals.exception)).assertion(signals.expr)
+
+
+def _of_state(method: Method, of: ClassDecl) -> Iterator[Goal]:
+    clauses = (each for case in method.cases for each in (*case.entry, *case.ensures))
+    used = {field for each in clauses for field in _fields(each.expr, MAX_CALL_DEPTH)}
+    invariants = (each.expr for decl in of.lineage for each in decl.spec.invariants)
+    for part in (part for each in invariants for part in conjuncts(each)):
+        if isinstance(part, ex.Comparison) and used & _fields(part, 0):
+            yield from _Place(method.cases[0]).assertion(part)
+
+
+def _fields(expr: Expr, depth: int) -> set[Field]:
+    found = {node.field for node in walk(expr) if isinstance(node, ex.FieldAccess)}
+    for call in (node for node in walk(expr) if depth and isinstance(node, ex.Call)):
+        for clause in (each for case in call.method.cases for each in case.ensures):
+            found |= _fields(clause.expr, depth - 1)
+    return found
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where in a contract an expression stands."""
+
+    case: Case
+    wish: Formula = TRUE  # that it matters there
+    exit: Exit | None = None  # set in a postcondition
+    quantifiers: tuple[ex.Quantifier, ...] = ()
+    callees: tuple[Method, ...] = ()
+
+    def condition(self, parts: list[Expr], seen: set[object] | None = None) -> Iterator[Goal]:
+        """Goals for a conjunction that may be true or false."""
+        predicate = predicate_of(parts)
+        for number, literal in enumerate(predicate.literals):
+            if seen is not None:
+                if literal in seen:
+                    continue
+                seen.add(literal)
+            active = mapped(
+                determines(number, predicate.formula),
+                lambda other: Atom(self._probe(predicate.literals[other], "truth")),
+            )
+            place = self if self.quantifiers else replace(self, wish=all_of(self.wish, active))
+            yield from place._literal(literal, both_ways=seen is None)
+
+    def assertion(self, expr: Expr) -> Iterator[Goal]:
+        """Goals for an expression that is bound to be true."""
+        match expr:
+            case ex.Logic("&&" | "&", left, right):
+                yield from self.assertion(left)
+                yield from self.assertion(right)
+            case ex.Logic("==>", left, right):
+                yield from self.condition([left])
+                yield from self._given(left).assertion(right)
+            case ex.Comparison(operator) if operator in _EDGES:
+                yield from list(self._sides(expr))[:1]
+                yield from self.within(expr)
+            case ex.Comparison("==", left) if left.type is not Primitive.BOOLEAN:
+                yield from self.within(expr)
+            case ex.Quantifier("forall") if self._reads_outcome(expr):
+                yield from self._under(expr).assertion(expr.body)
+            case _:
+                yield from self.condition([expr])
+
+    def within(self, expr: Expr) -> Iterator[Goal]:
+        """Goals for the conditions that a value depends on."""
+        if isinstance(expr, ex.Conditional):
+            yield from self.condition([expr.condition])
+        elif isinstance(expr, ex.Call):
+            yield from self._callee(expr)
+        elif isinstance(expr, ex.Quantifier):
+            inner = self._under(expr)
+            counted = expr.body.type is Primitive.BOOLEAN
+            yield from inner.condition([expr.body]) if counted else inner.within(expr.body)
+        if not isinstance(expr, ex.Quantifier | ex.Let | ex.SeqOf):
+            inside = replace(self, exit=None) if isinstance(expr, ex.Old) else self
+            for child in ex.children(expr):
+                yield from inside.within(child)
+
+    def _literal(self, literal: Expr, both_ways: bool) -> Iterator[Goal]:
+        """A precondition's own literals are made true and false by the criterion, not `both_ways` here."""
+        if isinstance(literal, ex.Old):
+            yield from replace(self, exit=None).condition([literal.operand])
+            return
+        sides = list(self._sides(literal)) if isinstance(literal, ex.Comparison) else []
+        if not sides and both_ways and not self.quantifiers:
+            sides = [self._goal(literal), self._goal(ex.Unary("!", literal, type=Primitive.BOOLEAN))]
+        yield from sides
+        if isinstance(literal, ex.Quantifier) and not self.quantifiers:
+            yield from self._lone_exceptions(literal)
+        yield from self.within(literal)
+
+    def _sides(self, comparison: ex.Comparison) -> Iterator[Goal]:
+        """The side on which it is true comes first."""
+        operator, left, right = comparison.operator, comparison.left, comparison.right
+        if not (is_integral(left.type) or is_floating(left.type)) or self._is_range(comparison):
+            return
+        if isinstance(left, ex.Constant):
+            operator, left, right = _MIRRORED[operator], right, left
+        if operator not in _EDGES:
+            yield self._goal(_compared("==", left, right))
+            unwished = self if self.exit else replace(self, wish=TRUE)
+            yield from (unwished._goal(_compared(each, left, right)) for each in "<>")
+            return
+        for step, holds in zip(_EDGES[operator], (True, False), strict=True):
+            below = holds == operator.startswith("<")
+            goal = self._goal(_beside(left, right, step))
+            if is_integral(left.type) and not (self.quantifiers or goal.exit):
+                gap = ex.Arithmetic("-", left, right, type=Primitive.BIGINT)
+                side = _compared("<" if below else ">", left, right)
+                goal = replace(goal, approach=Approach(self._probe(gap), self._probe(side), below))
+            yield goal
+
+    def _lone_exceptions(self, quantifier: ex.Quantifier) -> Iterator[Goal]:
+        """The first value alone decides the quantifier; then the second, then the last."""
+        binder = quantifier.binders[0]
+        if len(quantifier.binders) > 1 or not (binder.lowers and binder.uppers):
+            return
+        low, high = binder.lowers[-1], binder.uppers[-1]
+        name = ex.Name(binder.variable, type=binder.variable.type)
+        roomy = _compared("<", _plus(low, 1), high)
+        for word, at in (("first", low), ("second", _plus(low, 1)), ("last", high)):
+            usual = _compared("!=" if quantifier.kind == "forall" else "==", name, at)
+            only = replace(quantifier, kind="forall", body=_compared("==", quantifier.body, usual))
+            goal = replace(self, wish=TRUE)._goal(ex.Logic("&&", roomy, only, type=Primitive.BOOLEAN))
+            verb = "fails" if quantifier.kind == "forall" else "holds"
+            yield replace(goal, text=f"{spelled(quantifier.body)} {verb} only for the {word} {name.variable.name}")
+
+    def _callee(self, call: ex.Call) -> Iterator[Goal]:
+        method = call.method
+        foreign = method.owner.origin != "source" or method.owner.type_parameters or method.type_parameters
+        if foreign or self.quantifiers or method in self.callees or len(self.callees) >= MAX_CALL_DEPTH:
+            return
+        inside = replace(self, callees=(*self.callees, method))
+        for case in method.cases:
+            if len(method.cases) > 1:
+                yield from inside.condition([_inlined(each.expr, case, call) for each in case.requires])
+            for clause in case.ensures:
+                yield from inside.assertion(_inlined(clause.expr, case, call))
+
+    def _given(self, antecedent: Expr) -> _Place:
+        if self.quantifiers or self._reads_outcome(antecedent):
+            return self
+        return replace(self, wish=all_of(self.wish, Atom(self._probe(antecedent))))
+
+    def _under(self, quantifier: ex.Quantifier) -> _Place:
+        return replace(self, quantifiers=(*self.quantifiers, quantifier))
+
+    def _is_range(self, comparison: ex.Comparison) -> bool:
+        bound = {binder.variable for each in self.quantifiers for binder in each.binders}
+        sides = (comparison.left, comparison.right)
+        return any(isinstance(each, ex.Name) and each.variable in bound for each in sides)
+
+    def _reads_outcome(self, expr: Expr) -> bool:
+        """What a postcondition says of a state that the method is not said to change, it says of the input."""
+        if self.exit is None:
+            return False
+        frame = self.case.frame
+        changes = self.case.method.constructor or (frame.origin == "written" and bool(frame.locations))
+        kinds = (ex.Result, ex.Old, *((ex.This, ex.FieldAccess, ex.Index, ex.Call) if changes else ()))
+        return any(isinstance(node, kinds) or self._is_thrown(node) for node in walk(expr))
+
+    def _is_thrown(self, node: Expr) -> bool:
+        return isinstance(node, ex.Name) and any(node.variable is each.variable for each in self.case.signals)
+
+    def _probe(self, expr: Expr, asks: Any = "holds") -> Probe:
+        return Probe(expr, self.case, self._reads_outcome(expr), asks)
+
+    def _goal(self, expr: Expr) -> Goal:
+        text = spelled(expr)
+        for quantifier in reversed(self.quantifiers):
+            expr = replace(quantifier, kind="exists", body=expr, type=Primitive.BOOLEAN)
+        if self.quantifiers:
+            names = (binder.variable.name for each in self.quantifiers for binder in each.binders)
+            text += f" for some {', '.join(names)}"
+        probe, wish = self._probe(expr), None if self.wish == TRUE else self.wish
+        if probe.after:
+            condition = all_of(Atom(Applies(self.case)), Atom(probe))
+            return Goal("boundary", f"{text} afterwards", condition, wish, self.exit)
+        return Goal("boundary", text, Atom(probe), wish)
+
+
+def _inlined(expr: Expr, case: Case, call: ex.Call) -> Expr:
+    """A clause of a callee, in the caller's terms."""
+    values = dict(zip(case.method.parameters, call.arguments, strict=True))
+    definitions = {each.variable: each.expr for each in case.entry if isinstance(each, OldClause)}
+
+    def replacement(node: Expr) -> Expr | None:
+        match node:
+            case ex.Name(variable) if variable in definitions:
+                return rewritten(definitions[variable], replacement)
+            case ex.Name(variable):
+                return values.get(variable)
+            case ex.Old(operand):
+                return rewritten(operand, replacement)
+            case ex.This():
+                return call.receiver
+        return call if isinstance(node, ex.Result) else None
+
+    return rewritten(expr, replacement)
+
+
+def _compared(operator: Any, left: Expr, right: Expr) -> ex.Comparison:
+    return ex.Comparison(operator, left, right, type=Primitive.BOOLEAN)
+
+
+def _plus(expr: Expr, step: int) -> Expr:
+    if isinstance(expr, ex.Constant) and isinstance(expr.value, int) and expr.type is not Primitive.CHAR:
+        return ex.Constant(expr.value + step, type=Primitive.BIGINT)
+    size = ex.Constant(abs(step), type=Primitive.INT)
+    return ex.Arithmetic("+" if step > 0 else "-", expr, size, type=Primitive.BIGINT) if step else expr
+
+
+def _beside(left: Expr, right: Expr, step: int) -> Expr:
+    """`left` is `right`, or the next value above or below it."""
+    if not step or is_integral(left.type):
+        return _compared("==", left, _plus(right, step))
+    if isinstance(right, ex.Constant) and isinstance(right.value, float) and math.isfinite(right.value):
+        return _compared("==", left, replace(right, value=_next_float(right.value, step, right.type)))
+    return _compared("<" if step < 0 else ">", left, right)
+
+
+def _next_float(value: float, step: int, type_: object) -> float:
+    if type_ is Primitive.DOUBLE:
+        return math.nextafter(value, step * math.inf)
+    (size,) = struct.unpack("i", struct.pack("f", abs(value)))
+    rank = (size if value >= 0 else -size) + step
+    return math.copysign(struct.unpack("f", struct.pack("i", abs(rank)))[0], rank)

@@ -1,0 +1,25 @@
+"""Names for tests, from the text of their goals."""
+
+from __future__ import annotations
+
+import re
+
+_LONGEST = 72
+_WORDS = {
+    "<==>": "iff", "==>": "implies", "==": "is", "!=": "is not", "<=": "at most", ">=": "at least",
+    "<": "below", ">": "above", "&&": "and", "||": "or", "!": "not", "+": "plus", "-": "minus",
+    "*": "times", "/": "over", "%": "mod", "2147483647": "max int", "-2147483648": "min int",
+    "Long.MAX_VALUE": "max long", "Long.MIN_VALUE": "min long", "this.": "", "ensures": "and",
+}  # fmt: skip
+_TOKENS = re.compile("|".join([*map(re.escape, sorted(_WORDS, key=len, reverse=True)), r"[^\W_]+"]))
+
+
+def name_of(text: str) -> str:
+    """Words with spaces between them, which the writer of the suite joins in camel case."""
+    name = ""
+    for token in _TOKENS.findall(text):
+        longer = f"{name} {_WORDS.get(token, token)}".strip()
+        if name and len(longer.replace(" ", "")) > _LONGEST:
+            break
+        name = longer
+    return name[:1].lower() + name[1:]

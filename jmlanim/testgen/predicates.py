@@ -1,0 +1,66 @@
+"""The boolean skeleton of a condition: a formula over its numbered literals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from jmlanim.model import expressions as ex
+from jmlanim.model.expressions import Expr
+from jmlanim.model.printing import spelled
+from jmlanim.model.types import Primitive
+from jmlanim.testgen.logic import TRUE, Atom, Formula, all_of, any_of, having, negated, same
+
+
+@dataclass(frozen=True)
+class Predicate:
+    formula: Formula
+    literals: tuple[Expr, ...]
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(map(source_text, self.literals))
+
+
+def predicate_of(conjuncts: Iterable[Expr]) -> Predicate:
+    """Occurrences that are spelled alike are one literal."""
+    numbers: dict[str, int] = {}
+    literals: list[Expr] = []
+
+    def skeleton(expr: Expr) -> Formula:
+        match expr:
+            case ex.Constant(bool(value)):
+                return having(TRUE, value)
+            case ex.Unary("!", operand):
+                return negated(skeleton(operand))
+            case ex.Logic(operator, left, right):
+                first, second = skeleton(left), skeleton(right)
+                if operator in ("&&", "&"):
+                    return all_of(first, second)
+                return any_of(having(first, operator != "==>"), having(second, operator != "<=="))
+            case ex.Comparison(operator, left, right) if left.type is Primitive.BOOLEAN:
+                return having(same(skeleton(left), skeleton(right)), operator == "==")
+            case ex.Conditional(condition, then, otherwise):
+                test = skeleton(condition)
+                return any_of(all_of(test, skeleton(then)), all_of(negated(test), skeleton(otherwise)))
+        number = numbers.setdefault(spelled(expr), len(literals))
+        if number == len(literals):
+            literals.append(expr)
+        return Atom(number)
+
+    formula = all_of(*map(skeleton, conjuncts))
+    return Predicate(formula, tuple(literals))
+
+
+def source_text(expr: Expr) -> str:
+    """As the user wrote it, if that is on one line and is this expression alone."""
+    written = expr.span.text
+    if not written or "\n" in written or written.count("(") != written.count(")"):
+        return spelled(expr)
+    if isinstance(expr, ex.Comparison) and _comparisons(written) > _comparisons(spelled(expr)):
+        return spelled(expr)  # a link of a chain such as `0 <= i < n`
+    return written
+
+
+def _comparisons(text: str) -> int:
+    return text.count("<") + text.count(">")

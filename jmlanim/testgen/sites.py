@@ -1,0 +1,113 @@
+"""A goal's meaning at one call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from jmlanim.animation.encoding.demands import Demand
+from jmlanim.animation.encoding.encoder import Scope
+from jmlanim.animation.encoding.invocation import Exit
+from jmlanim.animation.encoding.transition import Transition
+from jmlanim.solver import Sort, Term
+from jmlanim.testgen.goals import Applies, Probe, Takes
+from jmlanim.testgen.logic import All, Atom, Formula, Not, Same, atoms
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`known` is what callees promise. It is assumed whether the claim is to be true or false."""
+
+    term: Term
+    known: Term
+
+
+class Site:
+    def __init__(self, transition: Transition) -> None:
+        self.transition = transition
+        self.terms = transition.terms
+        self.free_truths: list[Term] = []  # of literals, where they are undefined
+        self._atoms: dict[Probe | Applies | Takes, Claim] = {}
+        self._claims: dict[Formula, Claim] = {}
+        self._outcomes: dict[tuple[Exit | None, bool], Term] = {}
+
+    def claim(self, formula: Formula) -> Claim:
+        if formula not in self._claims:
+            known = self.terms.and_(*(self._atom(each).known for each in atoms(formula)))
+            self._claims[formula] = Claim(self._term(formula), known)
+        return self._claims[formula]
+
+    def number(self, probe: Probe) -> Term:
+        with self.transition.encoder.apart():
+            return self.transition.encoder.term(probe.expr, self._scope(probe))
+
+    def met(self, demands: Iterable[Demand]) -> Claim:
+        terms, demands = self.terms, list(demands)
+        return Claim(
+            terms.and_(*(each.met(terms) for each in demands)),
+            terms.and_(*(each.known(terms) for each in demands)),
+        )
+
+    @cached_property
+    def exits(self) -> list[Exit]:
+        declared = (decl for case in self.transition.cases for decl in case.signals_only.declared)
+        return [Exit(), *(Exit(decl, explicit=True) for decl in dict.fromkeys(declared))]
+
+    def outcome(self, exit_: Exit | None, whole: bool = False) -> Term:
+        """The call ends in this way, or in any.
+
+        Unless `whole`, clauses with quantifiers or recursion are taken on trust: to find an input for a
+        sort or a prime sieve, nobody has to compute the answer.
+        """
+        if (exit_, whole) not in self._outcomes:
+            terms = self.terms
+            if exit_ is None:
+                outcome = terms.or_(*(self.outcome(each, whole) for each in self.exits))
+            else:
+                facts = (each.fact(terms).term for each in self.transition.outcome(exit_))
+                outcome = terms.and_(*(each for each in facts if whole or not self._is_costly(each)))
+            self._outcomes[exit_, whole] = outcome
+        return self._outcomes[exit_, whole]
+
+    def reads_outcome(self, term: Term) -> bool:
+        return term.level >= self.transition.after.level
+
+    def _is_costly(self, fact: Term) -> bool:
+        return bool(fact.height or fact.has_defined) and self.reads_outcome(fact)
+
+    def _term(self, formula: Formula) -> Term:
+        match formula:
+            case Atom(key):
+                assert isinstance(key, Probe | Applies | Takes)
+                return self._atom(key).term
+            case Not(operand):
+                return self.terms.not_(self._term(operand))
+            case All(parts):
+                return self.terms.and_(*map(self._term, parts))
+            case Same(left, right):
+                return self.terms.eq(self._term(left), self._term(right))
+
+    def _atom(self, key: Probe | Applies | Takes) -> Claim:
+        if key not in self._atoms:
+            self._atoms[key] = self._encoded(key)
+        return self._atoms[key]
+
+    def _encoded(self, key: Probe | Applies | Takes) -> Claim:
+        terms, transition = self.terms, self.transition
+        if isinstance(key, Takes):
+            return self.met(transition.selection(Exit(behavior=key.behavior)))
+        if isinstance(key, Applies):
+            entered = transition.cases[key.case]
+            return Claim(entered.applies, entered.conditions.all_known(terms))
+        predicate = transition.encoder.predicate(key.expr, self._scope(key))
+        if key.asks == "defined":
+            return Claim(predicate.defined, predicate.known)
+        if key.asks == "holds" or predicate.defined is terms.true:
+            return Claim(predicate.holds, predicate.known)
+        self.free_truths.append(free := terms.variable("skipped", Sort.BOOL, level=transition.before.level))
+        return Claim(terms.ite(predicate.defined, predicate.value, free), predicate.known)
+
+    def _scope(self, probe: Probe) -> Scope:
+        transition = self.transition
+        return transition.scope_after(probe.case) if probe.after else transition.cases[probe.case].scope

@@ -1,0 +1,29 @@
+"""Trials as the tests that the `junit` package writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from jmlanim.junit import Suite, TestCase
+from jmlanim.model.source import Diagnostic
+from jmlanim.testgen.naming import name_of
+from jmlanim.testgen.scenes import Trial
+
+_LISTED_PURPOSES = 4
+
+
+def test_case(trial: Trial) -> TestCase:
+    purposes = list(dict.fromkeys(trial.purposes))
+    lines = purposes[:_LISTED_PURPOSES]
+    if len(purposes) > len(lines):
+        lines.append(f"and {len(purposes) - len(lines)} more")
+    return TestCase(name_of(purposes[0]), trial.statements, "\n".join(lines))
+
+
+def left_out_notes(suite: Suite) -> Iterator[Diagnostic]:
+    counts: dict[str, int] = {}
+    for _, reason in suite.left_out:
+        counts[reason] = counts.get(reason, 0) + 1
+    for reason, count in counts.items():
+        tests = "1 test is" if count == 1 else f"{count} tests are"
+        yield Diagnostic("warning", "left-out", f"{tests} left out, because {reason}")
