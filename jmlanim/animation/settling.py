@@ -118,7 +118,10 @@ class _Level:
                 self.settled.pins.append(Pin(part.path, literal))
             return []
         if concrete.type == heap.universe.string:
-            return [Part(_Text(part.path, False, type=part.type), value), self._letters(part.path, value, heap)]
+            return [
+                Part(_Text(part.path, False, type=part.type), value),
+                self._letters(part.path, value, heap),
+            ]
         if concrete.identity in self.seen:
             if is_open:
                 self.settled.pins.append(Pin(part.path, self.seen[concrete.identity]))

@@ -72,7 +72,9 @@ def run_text(result: RunResult) -> str:
             lines.append(f"{word} {first.test}" + (f", and {len(others)} more like it" if others else ""))
             lines += [*(f"  {line}" for line in first.message.splitlines()), ""]
     counts = [f"{result.passed} passed", f"{len(result.failed)} failed", f"{result.skipped} skipped"]
-    return "\n".join([*lines, ", ".join(counts + [f"{len(result.undecided)} undecided"] * bool(result.undecided))])
+    return "\n".join(
+        [*lines, ", ".join(counts + [f"{len(result.undecided)} undecided"] * bool(result.undecided))]
+    )
 
 
 def _shortest_first(failures: Sequence[Failure]) -> list[Failure]:

@@ -175,7 +175,9 @@ class _Place:
             only = replace(quantifier, kind="forall", body=_compared("==", quantifier.body, usual))
             goal = replace(self, wish=TRUE)._goal(ex.Logic("&&", roomy, only, type=Primitive.BOOLEAN))
             verb = "fails" if quantifier.kind == "forall" else "holds"
-            yield replace(goal, text=f"{spelled(quantifier.body)} {verb} only for the {word} {name.variable.name}")
+            yield replace(
+                goal, text=f"{spelled(quantifier.body)} {verb} only for the {word} {name.variable.name}"
+            )
 
     def _callee(self, call: ex.Call) -> Iterator[Goal]:
         method = call.method

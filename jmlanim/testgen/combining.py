@@ -68,7 +68,9 @@ def combinations(
 
     constrained = any(style.condition for each in factors for style in each.styles)
     try:
-        rows = cover(levels, strength, (lambda row: possible(*picked(row).conditions)) if constrained else None)
+        rows = cover(
+            levels, strength, (lambda row: possible(*picked(row).conditions)) if constrained else None
+        )
     except TooManyCombinations as error:
         raise InputError("too-many-combinations", str(error), remedy=remedy) from None
     return [picked(dict(enumerate(row))) for row in rows.rows]

@@ -58,7 +58,9 @@ def export_animation(
         exporter.add(steps)
     trials = list(exporter.trials.values())
     program = session.engine.program
-    suite = write_suite(program, name[:1].upper() + name[1:], _subject(sequences[0]), [*map(test_case, trials)], junit)
+    suite = write_suite(
+        program, name[:1].upper() + name[1:], _subject(sequences[0]), [*map(test_case, trials)], junit
+    )
     return Export(suite, list(dict.fromkeys([*exporter.notes, *left_out_notes(suite)])), trials)
 
 

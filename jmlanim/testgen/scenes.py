@@ -100,7 +100,9 @@ class Scene:
         for wanted in (True, False):
             parts = [(part, each.heap) for part, each in self.inputs if _has_contents(part.type) == wanted]
             with briefly(self.solver):
-                settled = settle(replace(self.state, store=store), parts, (), True, Taste(styles, store, seed))
+                settled = settle(
+                    replace(self.state, store=store), parts, (), True, Taste(styles, store, seed)
+                )
             if isinstance(settled.answer, Yes):
                 answer, store = settled.answer, store.assume(*settled.constraints)
                 choices += settled.choices

@@ -102,7 +102,9 @@ class Taste:
         else:
             yield terms.eq(value, terms.integer(0))
             if primitive := unboxed(part.type):
-                yield from self._primitive(heap.constants.unbox(value, primitive), primitive, part.path, style)
+                yield from self._primitive(
+                    heap.constants.unbox(value, primitive), primitive, part.path, style
+                )
             elif decl := enum_decl(part.type):
                 wish = self._number(0, len(decl.enum_constants) - 1, part.path, style, style.ordinal)
                 yield terms.sub(value, terms.integer(heap.universe.enum_range(decl)[0] + wish))
@@ -121,7 +123,7 @@ class Taste:
         return self.random.randint(3, 6) if style.length is None else style.length
 
     def _letter(self, style: Style) -> int:
-        letters = {"equal": "e", "extreme": " \"Z09\\é"}.get(style.numbers, "abcdefgh")
+        letters = {"equal": "e", "extreme": ' "Z09\\é'}.get(style.numbers, "abcdefgh")
         return ord(self.random.choice(letters))
 
     def _inner_object(self, value: Term, type_: Type, heap: Heap) -> Iterator[Term]:
