@@ -26,7 +26,11 @@ def start(draft: Draft, subjects: list[Term]) -> None:
     """Checks new subjects, after giving the cells among them the value or range that the store states."""
     pending = dict.fromkeys(subjects)
     for subject in subjects:
-        if is_cell(subject) and (entry := draft.knowledge.entries.get(subject)) and not subject.has_defined:
+        if not (is_cell(subject) and (entry := draft.knowledge.entries.get(subject))):
+            continue
+        if subject.has_defined and entry.value and entry.value.is_constant:
+            pending |= draft.assign({subject: entry.value.value})  # what a cyclic definition reads
+        elif not subject.has_defined:
             with suppress(Undetermined):
                 value = draft.evaluator().value(entry.value or subject)
                 pending |= draft.assign({subject: numbers.clamp(value, *draft.knowledge.interval(subject))})
