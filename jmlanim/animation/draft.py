@@ -37,6 +37,7 @@ class Draft:
         self.terms = before.engine.terms
         self.step = before.depth + 1
         self.facts: list[Fact] = []
+        self.last_call_from = 0  # where in `facts` those of the last call start
         self.calls: list[Taken] = []
         self.opened: list[Opened] = []
         self.notes: list[Diagnostic] = []
@@ -71,6 +72,10 @@ class Draft:
         objects = state.named_objects
         if variable.name in state.names:
             replaced = state.names[variable.name]
+            if opened:
+                message = f"`?{variable.name}` opens a new value, which hides the earlier `{variable.name}`"
+                remedy = "leave out the `?` to use the earlier one"
+                self.notes.append(Diagnostic("note", "hidden-name", message, variable.span, remedy))
             objects = tuple(each for each in objects if not _is_name(each.path, replaced))
         if is_reference(variable.type) and isinstance(value, Term):
             objects += (Reached(value, binding.expr, self.terms.true),)

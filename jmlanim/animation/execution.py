@@ -47,6 +47,8 @@ class Execution:
             case Invoke():
                 for _ in range(statement.repeat):
                     self.result = self.call(statement.call, statement)
+                    if draft.state.store.contradictory:
+                        break
                 if statement.result and self.result is not None:
                     draft.bind(statement.result, self.result)
             case Bind(variable, value):
@@ -98,6 +100,7 @@ class Execution:
             draft.rely_on(target.method)
         exit_ = _exit(transition, how, expr.span) if how else Exit()
         outcome = transition.outcome(exit_)
+        draft.last_call_from = len(draft.facts)
         draft.add(transition.structure)
         draft.demand([*transition.entry, *transition.selection(exit_), *outcome])
         draft.move_to(transition.after)

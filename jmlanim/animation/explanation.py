@@ -18,9 +18,11 @@ from jmlanim.animation.state import Taken
 from jmlanim.model import expressions as ex
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import NOWHERE, Span
-from jmlanim.solver import Core, Fact, No, Store, Term, Yes
+from jmlanim.solver import Core, Fact, No, Store, Term, Unknown, Yes
 
 MAX_VALUES = 8
+# Past this many facts, tracing a conflict through the history takes longer than a user would wait.
+MAX_TRACED = 1500
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,24 @@ def _core(draft: Draft, own: Sequence[Fact]) -> Core:
     """Where there is a choice, blame the step's precondition before its outcome, and what earlier
     steps did before what they needed. The solver prefers the facts that come last."""
     earlier = sorted(draft.before.store.facts, key=_is_effect)
-    return draft.engine.solver.core(Store(draft.terms), [*earlier, *reversed(own)])
+    if len(earlier) + len(own) <= MAX_TRACED:
+        return draft.engine.solver.core(Store(draft.terms), [*earlier, *reversed(own)])
+    settled = set(draft.facts[: draft.last_call_from])
+    store = draft.calls[-1].transition.setting.store if draft.calls else draft.before.store
+    needed = [each for each in own if each not in settled]
+    minimal = True
+    for fact in reversed(needed.copy()):
+        answer = draft.engine.solver.solve(store.add(rest := [each for each in needed if each is not fact]))
+        needed = rest if isinstance(answer, No) else needed
+        minimal &= not isinstance(answer, Unknown)
+    return Core((*needed, Fact(draft.terms.true, _history(draft))), minimal)
+
+
+def _history(draft: Draft) -> Origin:
+    before = (
+        f"the {len(draft.calls) - 1:,} calls before it" if len(draft.calls) > 1 else "the steps before it"
+    )
+    return Origin("choice", f"{before} left the values below", draft.step)
 
 
 def _is_effect(fact: Fact) -> bool:

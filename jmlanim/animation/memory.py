@@ -71,17 +71,19 @@ def variables(state: State) -> list[tuple[Binding, Part]]:
     return [(each, Part(each.expr, each.value)) for each in state.names.bindings()]
 
 
+def line(label: str, description: Description) -> str:
+    return f"{label} {'=' if description.fixed else 'in'} {description}"
+
+
+def holder_lines(holder: Holder, describer: Describer) -> list[str]:
+    heading = f"{' = '.join([holder.name, *holder.aliases])}: {holder.type}"
+    return [heading, *("  " + line(each.label, describer.describe(each)) for each in holder.fields)]
+
+
 def listing(state: State) -> list[str]:
     """The whole state, as `show` prints it."""
-    describer, lines = Describer(state), []
-
-    def line(label: str, description: Description) -> str:
-        return f"{label} {'=' if description.fixed else 'in'} {description}"
-
-    shown = holders(state)
-    for holder in shown:
-        lines.append(f"{' = '.join([holder.name, *holder.aliases])}: {holder.type}")
-        lines += ("  " + line(each.label, describer.describe(each)) for each in holder.fields)
+    describer, shown = Describer(state), holders(state)
+    lines = [each for holder in shown for each in holder_lines(holder, describer)]
     objects = {name for holder in shown for name in (holder.name, *holder.aliases)}
     for binding, part in variables(state):
         if binding.variable.name not in objects or binding.opened:

@@ -91,9 +91,9 @@ class Diagnostic:
         return f"{place}: {self.severity}[{self.code}]: {self.message}"
 
     def __str__(self) -> str:
-        lines = [self.headline()]
+        lines = self.headline().split("\n")
         if self.span.source.text:
-            lines.append(self.span.underlined())
+            lines.insert(1, self.span.underlined())
         if self.remedy:
             lines.append(f"    help: {self.remedy}")
         return "\n".join(lines)

@@ -15,8 +15,9 @@ from jmlanim.animation.script.syntax import Text
 from jmlanim.animation.state import State
 from jmlanim.animation.steps import Refusal, Step
 from jmlanim.model.contracts import Dropped
+from jmlanim.model.expressions import Comparison, Constant, Expr
 from jmlanim.model.source import Diagnostic, InputError
-from jmlanim.model.types import Primitive
+from jmlanim.model.types import Primitive, is_reference
 from jmlanim.solver import No, Unknown
 
 
@@ -68,6 +69,10 @@ def show(state: State, text: Text, report: Report) -> None:
         report.output += memory.listing(state)
         return
     expr = expression(state, text)
+    for holder in memory.holders(state) if is_reference(expr.type) else ():
+        if str(text) in (holder.name, *holder.aliases) and _is_present(state, expr):
+            report.output += memory.holder_lines(holder, Describer(state))
+            return
     report.diagnostics += (
         left_out(each) for each in state.engine.omissions.bearing_on(expr) if each not in state.dropped
     )
@@ -84,10 +89,13 @@ def show(state: State, text: Text, report: Report) -> None:
         encoder.value(expr, state.scope_of(expr))
         failing = terms.not_(terms.and_(*encoder.conditions.defined))
         partial = not isinstance(solver.solve(state.store, encoder.conditions.all_known(terms), failing), No)
-        description = Describer(state).describe(part)
-        report.output.append(
-            f"{text} {'=' if description.fixed else 'in'} {description}{', or undefined' * partial}"
-        )
+        line = memory.line(str(text), Describer(state).describe(part))
+        report.output.append(line + ", or undefined" * partial)
+
+
+def _is_present(state: State, expr: Expr) -> bool:
+    null = Constant(None, type=Primitive.NULL)
+    return bool(expectations.always(state, Comparison("!=", expr, null, type=Primitive.BOOLEAN)).met)
 
 
 def why(state: State, text: Text, report: Report) -> None:
