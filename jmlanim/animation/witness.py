@@ -26,8 +26,8 @@ MAX_ITEMS = 10_000
 class World:
     """One heap under one model."""
 
-    def __init__(self, model: Model, heap: Heap, encoder: Encoder) -> None:
-        self.model, self.heap, self.encoder = model, heap, encoder
+    def __init__(self, model: Model, heap: Heap, encoder: Encoder, choices: Heap | None = None) -> None:
+        self.model, self.heap, self.encoder, self.choices = model, heap, encoder, choices
         self.terms, self.universe = heap.terms, heap.universe
 
     def plain(self, term: Term) -> bool | int | float | Fraction:
@@ -80,7 +80,8 @@ class World:
         decl = dynamic.decl if isinstance(dynamic, ClassType) else field.owner
         if field.kind == "model" and decl.representation(field):
             return self.decoded(self.heap.value(derived_slot(field, field.type), *owner), field.type)
-        return self.decoded(self.heap.field(field, owner[0] if owner else None), field.type)
+        heap = self.choices if field.kind == "chosen" and self.choices else self.heap
+        return self.decoded(heap.field(field, owner[0] if owner else None), field.type)
 
     def length(self, array: Reference) -> int:
         return int(self.plain(self.heap.read(LENGTH, self.terms.integer(array.identity))))
@@ -119,10 +120,10 @@ class World:
 def evaluated(state: State, model: Model, expr: Expr, scope: Scope) -> Value | interpreter.Undefined:
     """The interpreter's value of an expression in one instance. Raises `Unevaluable` if it has none."""
     encoder = state.encoder()
-    world = World(model, scope.heap, encoder)
+    world = World(model, scope.heap, encoder, scope.choices)
     concrete = interpreter.Scope(
         world,
-        World(model, scope.before, encoder) if scope.before else world,
+        World(model, scope.before, encoder, scope.choices) if scope.before else world,
         None if scope.this is None else world.decoded(scope.this, world.universe.object),
         {variable: world.decoded(value, variable.type) for variable, value in scope.variables.items()},
     )
@@ -147,7 +148,8 @@ def objections(state: State, model: Model, calls: Iterable[Taken]) -> list[str]:
     def check(taken: Taken) -> bool:
         transition = taken.transition
         before, after = (
-            World(model, heap, transition.encoder) for heap in (transition.before, transition.after)
+            World(model, heap, transition.encoder, transition.scope.choices)
+            for heap in (transition.before, transition.after)
         )
         method, anything = transition.method, before.universe.object
         this = after.decoded(transition.receiver.reference, anything) if transition.receiver else None

@@ -21,11 +21,14 @@ Visibility = Literal["public", "protected", "package", "private"]
 
 @dataclass(eq=False, repr=False)
 class Field:
+    """A `chosen` field is no part of any state. Each call picks its values afresh, and they are the same at
+    entry and at exit: hidden variables, the branch taken, the state between two halves of an operation."""
+
     owner: ClassDecl
     name: str
     type: Type
     span: Span = NOWHERE
-    kind: Literal["java", "ghost", "model"] = "java"
+    kind: Literal["java", "ghost", "model", "chosen"] = "java"
     visibility: Visibility = "package"  # Java's; `spec_public` does not change it
     static: bool = False
     final: bool = False

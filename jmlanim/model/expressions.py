@@ -73,10 +73,11 @@ class FieldAccess(Expr):
 
 @dataclass(frozen=True, eq=False)
 class Index(Expr):
-    """An element of an array or a sequence."""
+    """An element of an array or a sequence. Unless `checked`, the reader vouches for the index."""
 
     target: Expr
     index: Expr
+    checked: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,6 +252,7 @@ class Intrinsic(Expr):
     | Name | Arguments | Value |
     |---|---|---|
     | `fresh` | reference | Not allocated at entry; false on null |
+    | `created` | reference, n | It is the call's nth new object, which spares the solver a choice |
     | `invariant_for` | reference | The instance invariants of its static type; true on null |
     | `typeof` | reference | Its dynamic type; undefined on null |
     | `elemtype` | `\\TYPE` | An array type's element type; undefined on others |
@@ -264,9 +266,19 @@ class Intrinsic(Expr):
 
     name: Literal[
         "fresh", "invariant_for", "typeof", "elemtype", "ordinal", "enum_name", "clone",
-        "sqrt", "floor", "ceil", "rint", "identical", "informal",
+        "sqrt", "floor", "ceil", "rint", "identical", "informal", "created",
     ]  # fmt: skip
     arguments: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Written(Expr):
+    """`operand` is the meaning of `text`, a phrase of another notation. It prints as that text, and is one
+    literal however it was lowered. An `implied` one follows from a declaration, and is no literal."""
+
+    operand: Expr
+    text: str
+    implied: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -156,6 +156,9 @@ class _Printer:
                 return f"{erased(denoted)}.class", _Level.PRIMARY
             case ex.Box(operand) | ex.Unbox(operand):
                 return self.phrase(operand)
+            case ex.Written(_, text):
+                loose = any(symbol in text for symbol in "∧∨⇒⇔•")
+                return text, _Level.CONDITIONAL if loose else _Level.RELATION
             case ex.Constant(Fraction() as value):
                 return spelled_constant(value, expr.type), _Level.PRODUCT if value % 1 else _Level.PREFIX
             case ex.Constant(value):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -55,6 +55,7 @@ class SeqType:
     """A finite mathematical sequence: a value, never null. The library builds sets and maps on it."""
 
     element: Type
+    nullable: bool = field(default=True, compare=False)  # its elements, where it is stored
 
     def __str__(self) -> str:
         return f"\\seq<{self.element}>"

@@ -56,6 +56,7 @@ class Scope:
     types: TypeArguments = field(default_factory=dict)
     callees: tuple[Hashable, ...] = ()  # the pure methods and model fields being expanded
     needs_invariants: bool = False  # a pure call is defined only where its objects' invariants hold
+    choices: Heap | None = None  # holds the call's `chosen` fields
 
     def binding(self, variable: Variable, value: Symbolic) -> Scope:
         return replace(self, variables={**self.variables, variable: value})
@@ -168,7 +169,11 @@ class Encoder:
                 owner = self.target(holder, scope) if holder else None
                 if member.kind == "model":
                     return calls.model_field(self, expr, owner, scope)
-                return heap.field(member, owner)
+                return (scope.choices if member.kind == "chosen" and scope.choices else heap).field(
+                    member, owner
+                )
+            case ex.Written(operand):
+                return self.value(operand, scope)
             case ex.This() if scope.this is not None:
                 return scope.this
             case ex.Result() if scope.result is not None:
@@ -183,6 +188,8 @@ class Encoder:
                 return arithmetic.unary(self, expr, scope)
             case ex.Old(operand):
                 return self.value(operand, replace(scope, heap=scope.before or heap, before=None))
+            case ex.Index(target, index, checked=False):
+                return self.cells(target, scope).at(self.term(index, scope))
             case ex.Index(target, index):
                 cells, position = self.cells(target, scope), self.term(index, scope)
                 inside = terms.and_(terms.within(position, 0, None), terms.lt(position, cells.length))

@@ -89,6 +89,10 @@ class Heap:
         heap.constants.at_start = True
         return heap
 
+    def choices(self, rules: Rules, level: int | None) -> Heap:
+        """A layer beside the next one, whose every cell the step is free to choose."""
+        return Heap(self.universe, self, change=_Anything(self), rules=rules, level=level)
+
     def reference(self, number: int) -> Term:
         """One of the references that this layer owns, counted from 1."""
         return self.terms.integer(self.start + number)
@@ -110,7 +114,8 @@ class Heap:
             return self.read(slot, *arguments)
         if isinstance(slot.type.element, SeqType):
             raise Unsupported("a stored sequence of sequences", getattr(slot.key, "span", NOWHERE))
-        items = replace(slot, part="item", type=slot.type.element)
+        nullable = slot.nullable or slot.type.nullable
+        items = replace(slot, part="item", type=slot.type.element, nullable=nullable)
         return Seq(self.read(replace(slot, part="length"), *arguments), partial(self.read, items, *arguments))
 
     def read(self, slot: Slot, *arguments: Term) -> Term:
@@ -160,6 +165,14 @@ class Heap:
         if slot not in self._functions:
             self._functions[slot] = typing.function_for(self, slot)
         return self.terms.apply(self._functions[slot], *arguments)
+
+
+@dataclass(frozen=True)
+class _Anything:
+    heap: Heap
+
+    def covers(self, slot: Slot, arguments: tuple[Term, ...]) -> Term:
+        return self.heap.terms.true
 
 
 class Scratch(Heap):

@@ -32,6 +32,10 @@ def intrinsic(encoder: Encoder, expr: Intrinsic, scope: Scope) -> Term:
             if scope.callees:
                 return heap.is_scratch(reference)
             return terms.within(reference, (scope.before or heap).top + 1, None)
+        case "created":
+            # A layer's first two references are for a constructor's object and for an exception.
+            own = terms.add(heap.reference(2), encoder.term(expr.arguments[1], scope))
+            return terms.eq(encoder.term(operand, scope), own)
         case "invariant_for":
             return invariants.hold_for(encoder, encoder.term(operand, scope), static, scope, exactly=True)
         case "typeof":

@@ -75,7 +75,11 @@ class Transition:
         self.method = self.targets[0][0].method if len(self.targets) == 1 else method
         this = self.receiver.reference if self.receiver else None
         self.scope = Scope(
-            self.before, this=this, types=call.types, needs_invariants=variation.callee_invariants
+            self.before,
+            this=this,
+            types=call.types,
+            needs_invariants=variation.callee_invariants,
+            choices=self.before.choices(variation.rules, variation.level),
         )
         self.cases = {
             case: cases.enter(self.encoder, case, call.arguments, self.scope, guard)
@@ -318,6 +322,7 @@ class Transition:
         )
         frames: list[tuple[Term, Callable[[Place], Term]]] = []
         allocates = throwing or self.method.constructor or _may_hold_objects(self.method.returns)
+        allocates |= self.method.owner.outcome_enables  # it may choose objects that nothing keeps
         changes = False
         for case, entered in self.cases.items():
             if self.encoder.knowledge.simplify(self.applies(case)) is not self.terms.false:

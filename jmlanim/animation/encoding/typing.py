@@ -121,7 +121,7 @@ def reference_arguments(slot: Slot, arguments: Sequence[Term]) -> list[tuple[Ter
 
 
 def _reference_bounds(heap: Heap, slot: Slot) -> tuple[int, int]:
-    nullable = slot.nullable or heap.rules.nullable or slot.part == "item"
+    nullable = slot.nullable or heap.rules.nullable
     if (decl := enum_decl(slot.type)) and decl.enum_constants:
         first, last = heap.universe.enum_range(decl)
         return first, 0 if nullable else last
@@ -157,7 +157,7 @@ def _reference_axiom(heap: Heap, slot: Slot) -> Callable[[Term], Term]:
 
     def of_field(cell: Term) -> Term:
         item = slot.part == "item"
-        facts = [well_typed(heap, cell, slot.type, slot.nullable or item)]
+        facts = [well_typed(heap, cell, slot.type, slot.nullable)]
         if (
             heap.rules.isolated
             and not item

@@ -137,6 +137,8 @@ class Evaluation:
         target, index = self.present(expr.target, scope), self.value(expr.index, scope)
         length = _length_of(target, scope.world)
         if not 0 <= index < length:
+            if not expr.checked:
+                raise Unevaluable(f"`{spelled(expr)}` has any value")
             where = f"0..{length - 1}" if length else f"`{spelled(expr.target)}`, which is empty"
             raise Undefined(expr.span, f"index {index} is outside {where}")
         return _element_of(target, index, scope.world)
@@ -227,7 +229,7 @@ class Evaluation:
         match expr.name, [evaluate(argument, scope) for argument in expr.arguments]:
             case "informal", _:
                 return True
-            case "fresh", [value]:
+            case ("fresh", [value]) | ("created", [value, _]):
                 if scope.before is None or isinstance(value, LocalArray):
                     return value is not None
                 return isinstance(value, Reference) and not scope.before.existed(value)
@@ -322,6 +324,7 @@ _RULES: Mapping[type[Expr], Callable[[Evaluation, Any, Scope], Any]] = {
     ex.TypeLiteral: lambda evaluation, expr, scope: TypeValue(erased(expr.denoted)),
     ex.Old: Evaluation._old,
     ex.Let: Evaluation._let,
+    ex.Written: lambda evaluation, expr, scope: evaluation.value(expr.operand, scope),
     ex.Quantifier: quantifiers.quantified,
     ex.SeqOf: quantifiers.sequence,
     ex.Call: calls.called,
