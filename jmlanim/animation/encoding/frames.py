@@ -245,12 +245,9 @@ class Havoc:
             fields = (each for decl in heap.universe.program.source_classes for each in decl.members.fields)
             if any(each.static and not each.final for each in fields):
                 changes.append(self._allows(Place(None, None)))
-        reach = self._encoder.knowledge.reach(heap, roots)
-        if not reach.complete:
+        if (objects := self._encoder.knowledge.all_reached(heap, roots)) is None:
             return terms.true
-        changes += (
-            terms.and_(each.guard, self._allows(Place(None, each.reference))) for each in reach.objects
-        )
+        changes += (terms.and_(each.guard, self._allows(Place(None, each.reference))) for each in objects)
         return terms.or_(*changes)
 
 

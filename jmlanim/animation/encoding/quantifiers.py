@@ -167,14 +167,14 @@ def population(encoder: Encoder, type_: Type, scope: Scope) -> list[Term] | None
         or any(map(is_immutable, heap.universe.subtypes(type_)))
     ):
         return None
-    reach = encoder.knowledge.reach(
+    objects = encoder.knowledge.all_reached(
         heap, (root for root in encoder.roots if (root.reference.low or 0) <= heap.top)
     )
-    if not reach.complete:
+    if objects is None:
         return None
     return [
         terms.ite(each.guard, each.reference, terms.integer(0))
-        for each in reach.objects
+        for each in objects
         if any(
             is_subtype(t, type_)
             for t in encoder.knowledge.dynamic_types(heap, each.reference, each.path.type)

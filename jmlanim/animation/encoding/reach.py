@@ -73,7 +73,12 @@ class Knowledge:
         return candidates
 
     def reach(self, heap: Heap, roots: Iterable[Reached]) -> Reach:
-        return _Search(self, heap).run(roots)
+        return _Search(self, heap).run(roots, persist=True)
+
+    def all_reached(self, heap: Heap, roots: Iterable[Reached]) -> list[Reached] | None:
+        """None as soon as it is clear that the objects cannot all be listed."""
+        found = _Search(self, heap).run(roots, persist=False)
+        return found.objects if found.complete else None
 
 
 def static_roots(heap: Heap, classes: Iterable[ClassDecl]) -> list[Reached]:
@@ -106,12 +111,12 @@ class _Search:
         self.knowledge, self.heap, self.terms = knowledge, heap, heap.terms
         self.found = Reach()
 
-    def run(self, roots: Iterable[Reached]) -> Reach:
+    def run(self, roots: Iterable[Reached], persist: bool) -> Reach:
         terms, simplify = self.terms, self.knowledge.simplify
         pending = deque((root, 0) for root in roots)
         seen: set[tuple[Term, Term]] = set()
         unknown = 0
-        while pending:
+        while pending and (persist or self.found.complete):
             item, depth = pending.popleft()
             reference = simplify(item.reference)
             guard = simplify(terms.and_(item.guard, typing.is_present(self.heap, reference)))
