@@ -1,0 +1,28 @@
+"""Searching for the calls that lead to a state.
+
+def full(scene):
+    call = Transition(*scene.call(push), throwing=False)  # opens the arguments
+    return scene.terms.not_(scene.met(call.precondition))
+
+match Explorer(engine, stack).reach(full, prefer_forced=True, repeats=1000):
+    case Found(statements=calls, subject=name, values={"x": argument}): ...
+"""
+
+from jmlanim.analysis.explore.goals import OUTER, Goal, Inevitable, Scene, satisfying
+from jmlanim.analysis.explore.results import Found, NotFound, Outcome, Undecided
+from jmlanim.analysis.explore.search import DEPTH, Explorer, search_from
+
+__all__ = [
+    "DEPTH",
+    "OUTER",
+    "Explorer",
+    "Found",
+    "Goal",
+    "Inevitable",
+    "NotFound",
+    "Outcome",
+    "Scene",
+    "Undecided",
+    "satisfying",
+    "search_from",
+]

@@ -1,0 +1,46 @@
+"""What a search answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jmlanim.animation.state import State
+from jmlanim.model.expressions import Expr, Name
+from jmlanim.model.printing import spelled_statement
+from jmlanim.model.statements import Assume, Statement
+
+
+@dataclass(frozen=True)
+class Found:
+    """Calls with nothing left open, which have been replayed."""
+
+    script: tuple[Statement, ...]  # with the assumptions under which every instance meets the goal
+    subject: Name | None
+    values: dict[str, Expr]  # of the goal's own unknowns, for use after the script
+    calls: int  # on the subject, after its creation
+    forced: bool  # all code that keeps the contracts and invariants admits these calls and meets the goal
+    state: State  # after the script; its `dropped` are the clauses that were left out on the way
+    goal: int = 0  # which of several goals
+    caveat: str = ""  # what could not be made sure of
+
+    @property
+    def statements(self) -> tuple[Statement, ...]:
+        """The script without its assumptions, as a test runs it."""
+        return tuple(each for each in self.script if not isinstance(each, Assume))
+
+    @property
+    def lines(self) -> list[str]:
+        return [spelled_statement(each) for each in self.script]
+
+
+@dataclass(frozen=True)
+class NotFound:
+    bound: str  # completes "not found within ..."; empty if there is nothing to find at any depth
+
+
+@dataclass(frozen=True)
+class Undecided:
+    reason: str
+
+
+Outcome = Found | NotFound | Undecided

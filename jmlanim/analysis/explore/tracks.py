@@ -1,0 +1,121 @@
+"""The states that lie 0, 1, 2 and more calls from one beginning, each depth as a single state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from jmlanim.analysis.explore.plans import Choice, Plan, Planner
+from jmlanim.analysis.explore.unrolling import Unrolled, Unroller, watched_cells
+from jmlanim.animation.state import State
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.expressions import Variable
+from jmlanim.model.statements import Invoke
+from jmlanim.solver import Sort, Term, Yes
+from jmlanim.solver.term import subterms
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """`plan` leads from `state` to one in which `subject` is an object of the class."""
+
+    state: State
+    plan: Plan
+    decl: ClassDecl
+    subject: Variable | None
+
+
+class Track:
+    """Unrolled on demand, and shared by all goals."""
+
+    def __init__(self, beginning: Beginning, planner: Planner, assignments: bool) -> None:
+        self.beginning, self.planner, self._assignments = beginning, planner, assignments
+        self.unroller = Unroller()
+        first = self.unroller.run(Unrolled(beginning.state), beginning.plan)
+        self._depths = [_with_defaults(first) if first and beginning.plan else first]
+        self._loops: list[_Loop] | None = None
+
+    def at(self, depth: int) -> Unrolled | None:
+        """None if no sequence is that long."""
+        while len(self._depths) <= depth:
+            last = self._depths[-1]
+            self._depths.append(last and self.unroller.run(last, (Choice(tuple(self._moves())),)))
+        return self._depths[depth]
+
+    def repetitions(self, least: int, most: int, hint: list[Term]) -> Iterator[tuple[int, Unrolled]]:
+        """States after one call made many times, for the counts that the constants in play suggest."""
+        if (first := self._depths[0]) is None:
+            return
+        if self._loops is None:
+            self._loops = [_Loop(self.unroller, first, plan) for plan in self._moves()]
+        for loop in (each for each in self._loops if each.counts_up):
+            facts = [fact.term for fact in loop.states[1].state.store.facts]
+            sizes = {
+                abs(int(t.value)) for t in subterms([*facts, *hint]) if t.is_constant and t.sort is Sort.INT
+            }
+            for count in sorted({size + step for size in sizes for step in (-1, 0, 1)}):
+                if least <= count <= most:
+                    yield loop.after(count)
+                    if loop.ended:
+                        break
+
+    def _moves(self) -> list[Plan]:
+        decl, subject = self.beginning.decl, self.beginning.subject
+        setting = self.planner.assignments(decl, subject) if self._assignments else ()
+        return [*self.planner.moves(decl, subject), *setting]
+
+
+def _with_defaults(first: Unrolled) -> Unrolled:
+    """In a steady run, a field that the constructor's contract leaves open is 0 or false if it can be."""
+    state, steady = first.state, list(first.steady)
+    opened = {each.value for each in state.names.bindings() if each.opened}
+    linked = {
+        part
+        for fact in state.store.facts
+        if not opened.isdisjoint(parts := set(subterms([fact.term])))
+        for part in parts
+    }
+    for slot, owner in watched_cells(state):
+        value = state.heap.read(slot, *owner)
+        if value not in linked and not state.store.simplify(value).is_constant:
+            blank = state.engine.terms.eq(value, state.engine.terms.constant(0, value.sort))
+            if isinstance(state.engine.solver.solve(state.store, *steady, blank), Yes):
+                steady.append(blank)
+    return replace(first, steady=tuple(steady))
+
+
+class _Loop:
+    """One call again and again, with the same arguments."""
+
+    def __init__(self, unroller: Unroller, first: Unrolled, plan: Plan) -> None:
+        self._unroller, self._call = unroller, plan[-1]
+        prepared = unroller.run(first, plan[:-1]) if isinstance(self._call, Invoke) else None
+        self.states = [prepared] if prepared else []
+        self.ended = not prepared
+        self._extend(3)
+
+    @property
+    def counts_up(self) -> bool:
+        """Whether some number is known to differ after each of the first calls."""
+        if len(self.states) < 4:
+            return False
+        runs = [each.state for each in self.states[1:4]]
+        for cells in zip(*map(watched_cells, runs), strict=False):
+            values = {s.store.simplify(s.heap.read(c[0], *c[1])) for s, c in zip(runs, cells, strict=True)}
+            if len(values) == len(runs) and all(each.is_constant for each in values):
+                return True
+        return False
+
+    def after(self, count: int) -> tuple[int, Unrolled]:
+        """After that many calls, or after as many as can happen."""
+        self._extend(count)
+        count = min(count, len(self.states) - 1)
+        assert isinstance(self._call, Invoke)
+        trace = (*self.states[0].trace, replace(self._call, repeat=count))
+        return count, replace(self.states[count], trace=trace)
+
+    def _extend(self, count: int) -> None:
+        while len(self.states) <= count and not self.ended:
+            later = self._unroller.run(replace(self.states[-1], trace=()), (self._call,))
+            self.states += [later] if later else []
+            self.ended = later is None
