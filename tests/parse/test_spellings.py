@@ -23,7 +23,10 @@ CONTRACTS = {
     "star margins": ("/*@\n * requires x > 0;\n * ensures n == x;\n */", PLAIN),
     "star and sign margins": ("/*@ requires x > 0;\n * @ ensures n == x;\n * @*/", PLAIN),
     "a leading star that multiplies": ("/*@ ensures n == x\n * 2; @*/", "ensures n == x * 2"),
-    "jml block": ("/** Sets it.\n * <pre><jml>\n * requires x > 0;\n * ensures n == x;\n * </jml></pre> */", PLAIN),
+    "jml block": (
+        "/** Sets it.\n * <pre><jml>\n * requires x > 0;\n * ensures n == x;\n * </jml></pre> */",
+        PLAIN,
+    ),
     "javadoc in between": ("//@ requires x > 0;\n/** Text. @param x it */\n//@ ensures n == x;", PLAIN),
     "java annotation after": ("//@ requires x > 0; ensures n == x;\n@Deprecated", PLAIN),
     "java annotation before": ('@SuppressWarnings("all")\n//@ requires x > 0; ensures n == x;', PLAIN),
@@ -39,7 +42,8 @@ CONTRACTS = {
         PLAIN,
     ),
     "proof-only clauses": (
-        "//@ requires x > 0; measured_by x; diverges false; accessible n; callable \\nothing; ensures n == x;",
+        "//@ requires x > 0; measured_by x; diverges false; accessible n;\n"
+        "//@ callable \\nothing; ensures n == x;",
         PLAIN,
     ),
     "inactive key": ("//+RAC@ requires false;\n//@ requires x > 0;\n//-ESC@ ensures n == x;", PLAIN),
@@ -71,7 +75,10 @@ CONTRACTS = {
         "//@ signals (ArithmeticException) x == 0;",
         "signals ArithmeticException x == 0",
     ),
-    "signals without a predicate": ("//@ signals (ArithmeticException e);", "signals ArithmeticException true"),
+    "signals without a predicate": (
+        "//@ signals (ArithmeticException e);",
+        "signals ArithmeticException true",
+    ),
     "exsures": ("//@ exsures (ArithmeticException e) x == 0;", "signals ArithmeticException x == 0"),
     "modifies": ("//@ modifies n;", "assigns 1"),
     "modifiable": ("//@ modifiable n, a[*];", "assigns 2"),
@@ -90,7 +97,7 @@ CONTRACTS = {
         f"{PLAIN} also exceptional: requires !(x > 0); assigns 0",
     ),
     "labels": ("//@ requires (\\lbl positive x > 0); ensures (\\lblneg it n == x);", PLAIN),
-}  # fmt: skip
+}
 
 
 def summary(method):

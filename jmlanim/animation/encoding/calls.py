@@ -8,8 +8,9 @@ only where a candidate solution reaches them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from jmlanim.animation.encoding import invariants, typing
@@ -19,7 +20,16 @@ from jmlanim.animation.encoding.values import Conditions, Hazard, Symbolic, choo
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import Call, Expr, FieldAccess, New
 from jmlanim.model.printing import spelled
-from jmlanim.model.types import ClassType, Type, TypeArguments, is_reference, substituted, type_arguments
+from jmlanim.model.source import Span
+from jmlanim.model.types import (
+    ClassType,
+    Primitive,
+    Type,
+    TypeArguments,
+    is_reference,
+    substituted,
+    type_arguments,
+)
 from jmlanim.solver import Function, Sort, Term
 
 if TYPE_CHECKING:
@@ -76,10 +86,53 @@ def pure_call(encoder: Encoder, expr: Call, scope: Scope) -> Symbolic:
     if receiver is not None:
         invariants.impose(encoder, receiver, static, scope)
         _need_invariants(encoder, expr, expr.method, receiver, static, scope)
-    choices = targets(encoder, expr.method, receiver if expr.virtual else None, static, scope.heap)
-    callees = [(PureMethod(target.method, target.defined), guard) for target, guard in choices]
+    callees = _callees(encoder, expr.method, receiver if expr.virtual else None, static, scope.heap)
     inputs = arguments if receiver is None else (receiver, *arguments)
-    return _dispatched(encoder, expr, list(callees), inputs, types, scope)
+    guards = [guard for callee, guard in callees if not callee.trivial]
+    if len(guards) > MAX_EAGER_TARGETS and expr.type is Primitive.BOOLEAN:
+        rest = Overrides(expr.method, static, expr), encoder.terms.or_(*guards)
+        return _dispatched(
+            encoder, expr, [*(each for each in callees if each[0].trivial), rest], inputs, types, scope
+        )
+    return _dispatched(encoder, expr, callees, inputs, types, scope)
+
+
+def _callees(
+    encoder: Encoder, method: Method, receiver: Term | None, static: Type, heap: Heap
+) -> list[tuple[Callee, Term]]:
+    choices = targets(encoder, method, receiver, static, heap)
+    return [(PureMethod(target.method, target.defined), guard) for target, guard in choices]
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """The many overrides of a predicate such as `equals`, as one function that is unfolded on demand."""
+
+    method: Method
+    static: Type
+    at: Expr = field(compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.method.name
+
+    def complaint(self, text: str) -> str:
+        return PureMethod(self.method, True).complaint(text)
+
+    def expand(self, encoder: Encoder, inputs: Sequence[Symbolic], scope: Scope, span: Span) -> Symbolic:
+        plain, heap = encoder.plain(), scope.heap
+
+        def dispatched(*given: Term) -> Term:
+            callees = _callees(plain, self.method, given[0], self.static, heap)
+            rest = [pair for pair in callees if not pair[0].trivial] or callees
+            fresh = replace(scope, callees=(), variables={})
+            return scalar(_dispatched(plain, self.at, rest, given, scope.types, fresh), span)
+
+        def unfold(*given: Term) -> tuple[Term, ...]:
+            predicate = plain.predicate_of(dispatched, *given)
+            return predicate.defined, predicate.known, predicate.value
+
+        return _on_demand(encoder, self, inputs, scope, span, unfold, ("defined", "known", "value"))[-1]
 
 
 def creation(encoder: Encoder, expr: New, scope: Scope) -> Symbolic:
@@ -95,11 +148,11 @@ def model_field(encoder: Encoder, expr: FieldAccess, owner: Term | None, scope: 
     member = expr.field
     if owner is None or expr.target is None:
         callees = [(ModelField(member, member.owner.representation(member)), encoder.terms.true)]
-        return _dispatched(encoder, expr, list(callees), (), {}, scope)
+        return _dispatched(encoder, expr, callees, (), {}, scope)
     static = scope.type_of(expr.target)
     choices = dispatch(encoder, owner, static, scope.heap, lambda decl: decl.representation(member))
     callees = [(ModelField(member, clause), guard) for clause, guard in choices]
-    return _dispatched(encoder, expr, list(callees), (owner,), type_arguments(static), scope)
+    return _dispatched(encoder, expr, callees, (owner,), type_arguments(static), scope)
 
 
 def _arguments(
@@ -127,16 +180,13 @@ def _need_invariants(
 def _dispatched(
     encoder: Encoder,
     expr: Expr,
-    callees: list[tuple[Callee, Term]],
+    callees: Sequence[tuple[Callee | Overrides, Term]],
     inputs: tuple[Symbolic, ...],
     types: TypeArguments,
     scope: Scope,
 ) -> Symbolic:
     terms, value = encoder.terms, None
     for callee, guard in callees:
-        lazily = callee in scope.callees or (
-            not callee.trivial and (len(scope.callees) >= MAX_EAGER_DEPTH or len(callees) > MAX_EAGER_TARGETS)
-        )
         inner = replace(
             scope,
             heap=_heap_for(scope.heap, inputs),
@@ -149,8 +199,11 @@ def _dispatched(
         key = (callee, inner.heap, inputs, tuple(types.items()))
         if key not in encoder.expanded:
             with encoder.apart() as conditions:
-                expand = _deferred if lazily else _expanded
-                encoder.expanded[key] = expand(encoder, callee, inputs, inner, expr), conditions
+                if isinstance(callee, Overrides) or _is_eager(callee, len(callees), scope):
+                    result = callee.expand(encoder, inputs, inner, expr.span)
+                else:
+                    result = _deferred(encoder, callee, inputs, inner, expr)
+            encoder.expanded[key] = result, conditions
         result, conditions = encoder.expanded[key]
         defined = terms.and_(*conditions.defined)
         hazards = (
@@ -174,41 +227,51 @@ def _heap_for(heap: Heap, inputs: tuple[Symbolic, ...]) -> Heap:
     return heap.parent
 
 
-def _expanded(
-    encoder: Encoder, callee: Callee, inputs: tuple[Symbolic, ...], scope: Scope, at: Expr
-) -> Symbolic:
-    return callee.expand(encoder, inputs, scope, at.span)
+def _is_eager(callee: Callee, targets: int, scope: Scope) -> bool:
+    affordable = len(scope.callees) < MAX_EAGER_DEPTH and targets <= MAX_EAGER_TARGETS
+    return callee not in scope.callees and (callee.trivial or affordable)
 
 
 def _deferred(
     encoder: Encoder, callee: Callee, inputs: tuple[Symbolic, ...], scope: Scope, at: Expr
 ) -> Symbolic:
     terms, heap = encoder.terms, scope.heap
-    arguments = [scalar(each, at.span) for each in inputs]
-    key = (callee, tuple(scope.types.items()))
-    if (key, "defined") not in heap.definitions:
-        plain, fresh = encoder.plain(), replace(scope, callees=(callee,), variables={})
-        unfolded: dict[tuple[Term, ...], tuple[Term, Term]] = {}
+    plain, fresh = encoder.plain(), replace(scope, callees=(callee,), variables={})
 
-        def unfold(*given: Term) -> tuple[Term, Term]:
-            if given not in unfolded:
-                with plain.apart() as conditions:
-                    value = callee.expand(plain, given, fresh, at.span)
-                defined = terms.and_(*conditions.defined)
-                agrees = plain.identical(callee.unknown(heap, given), value, heap)
-                unfolded[given] = (
-                    defined,
-                    terms.and_(conditions.all_known(terms), terms.implies(defined, agrees)),
-                )
-            return unfolded[given]
+    def unfold(*given: Term) -> tuple[Term, ...]:
+        with plain.apart() as conditions:
+            value = callee.expand(plain, given, fresh, at.span)
+        defined = terms.and_(*conditions.defined)
+        agrees = plain.identical(callee.unknown(heap, given), value, heap)
+        return defined, terms.and_(conditions.all_known(terms), terms.implies(defined, agrees))
 
-        for index, part in enumerate(("defined", "known")):
+    _on_demand(encoder, callee, inputs, scope, at.span, unfold, ("defined", "known"))
+    return callee.unknown(heap, [scalar(each, at.span) for each in inputs])
+
+
+def _on_demand(
+    encoder: Encoder,
+    callee: Callee | Overrides,
+    inputs: Sequence[Symbolic],
+    scope: Scope,
+    span: Span,
+    unfold: Callable[..., tuple[Term, ...]],
+    parts: tuple[str, ...],
+) -> list[Term]:
+    """Applies one defined predicate for each of the `parts` that `unfold` gives. The first is required
+    and the second assumed."""
+    heap, key = scope.heap, (callee, tuple(scope.types.items()))
+    if (key, parts[0]) not in heap.definitions:
+        unfolded = cache(unfold)
+        for index, part in enumerate(parts):
             heap.definitions[key, part] = Function(
                 f"{callee.name}.{part}",
                 Sort.BOOL,
                 level=heap.level,
-                definition=lambda *given, index=index: unfold(*given)[index],
+                definition=lambda *given, index=index: unfolded(*given)[index],
             )
-    encoder.conditions.know(heap.level, terms.apply(heap.definitions[key, "known"], *arguments))
-    encoder.require(terms.apply(heap.definitions[key, "defined"], *arguments), at.span, None)
-    return callee.unknown(heap, arguments)
+    arguments = [scalar(each, span) for each in inputs]
+    applied = [encoder.terms.apply(heap.definitions[key, part], *arguments) for part in parts]
+    encoder.require(applied[0], span, None)
+    encoder.conditions.know(heap.level, applied[1])
+    return applied
