@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -86,16 +87,29 @@ def _core(draft: Draft, own: Sequence[Fact]) -> Core:
     steps did before what they needed. The solver prefers the facts that come last."""
     earlier = sorted(draft.before.store.facts, key=_is_effect)
     if len(earlier) + len(own) <= MAX_TRACED:
-        return draft.engine.solver.core(Store(draft.terms), [*earlier, *reversed(own)])
+        blamed = _within(draft, draft.before.store, own).facts
+        return draft.engine.solver.core(Store(draft.terms), [*earlier, *reversed(blamed)])
     settled = set(draft.facts[: draft.last_call_from])
     store = draft.calls[-1].transition.setting.store if draft.calls else draft.before.store
-    needed = [each for each in own if each not in settled]
+    core = _within(draft, store, [each for each in own if each not in settled])
+    return Core((*core.facts, Fact(draft.terms.true, _history(draft))), core.minimal)
+
+
+def _within(draft: Draft, store: Store, facts: Sequence[Fact]) -> Core:
+    """The earliest facts that conflict with a whole store, which is quick where it is concrete."""
+    solver, needed = draft.engine.solver, list[Fact]()
     minimal = True
-    for fact in reversed(needed.copy()):
-        answer = draft.engine.solver.solve(store.add(rest := [each for each in needed if each is not fact]))
-        needed = rest if isinstance(answer, No) else needed
+
+    def conflict(count: int) -> bool:
+        nonlocal minimal
+        answer = solver.solve(store.add([*needed, *facts[:count]]))
         minimal &= not isinstance(answer, Unknown)
-    return Core((*needed, Fact(draft.terms.true, _history(draft))), minimal)
+        return isinstance(answer, No)
+
+    while count := bisect_left(range(len(facts)), True, key=conflict):
+        needed.insert(0, facts[count - 1])
+        facts = facts[: count - 1]
+    return Core(tuple(needed), minimal)
 
 
 def _history(draft: Draft) -> Origin:
