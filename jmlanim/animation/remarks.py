@@ -17,7 +17,7 @@ from jmlanim.model.expressions import Call, FieldAccess, Result, walk
 from jmlanim.model.printing import spelled, spelled_constant
 from jmlanim.model.source import Diagnostic
 from jmlanim.model.types import Primitive
-from jmlanim.solver import Answer, Model, Store, Term, Yes
+from jmlanim.solver import Model, Store, Term, Unknown, Yes
 
 MAX_NAMED = 6
 
@@ -35,8 +35,7 @@ def remarks(step: Step) -> list[Diagnostic]:
 
 def left_out(clause: Dropped) -> Diagnostic:
     message = f"this `{clause.keyword}` clause was not understood, so answers from here on are undecided"
-    name = clause.span.source.path.replace("\\", "/").rsplit("/", 1)[-1]
-    remedy = f"mend it ({clause.reason.message}), or go on without it: ignore {name}:{clause.span.line}"
+    remedy = f"mend it ({clause.reason.message}), or go on without it: ignore {clause.span.place}"
     return Diagnostic("warning", "dropped-clause", message, clause.span, remedy)
 
 
@@ -203,15 +202,29 @@ def _unset_fields(taken: Taken) -> str:
     )
 
 
-def lost_inputs(step: Step) -> Answer | None:
-    """Whether the last call's precondition admits inputs for which it has no outcome at all. Slow."""
-    if not step.calls:
-        return None
+def missing_outcomes(step: Step) -> list[Diagnostic]:
+    """Inputs that the last call's precondition admits, but for which it has no outcome at all. Slow."""
+    if not step.calls or step.undecided or step.calls[-1].transition.method.owner.outcome_enables:
+        return []
     taken, state = step.calls[-1], step.state
     first, terms = taken.transition, state.engine.terms
     again = repeated(taken, state.heap.level + 1, throwing=True)
     given, body = again.any_outcome()
-    store = first.setting.store.add(
-        [each.fact(terms) for each in (*first.entry, *first.selection(taken.exit))]
-    )
-    return state.engine.solver.forall_fails(store, given, body, again.after.level, open_terms(state))
+    entered = [each.fact(terms) for each in (*first.entry, *first.selection(taken.exit))]
+    order = open_terms(state)[-MAX_NAMED:]
+    name, span = first.method.name, first.method.span
+    match state.engine.solver.forall_fails(
+        first.setting.store.add(entered), given, body, again.after.level, order
+    ):
+        case Yes(model):
+            instance = sample(state, model, body)
+            message = f"`{name}` admits inputs that have no outcome, and the step left them out"
+            return [
+                Diagnostic(
+                    "warning", "no-outcome", message + (instance and f": there is none{instance}"), span
+                )
+            ]
+        case Unknown(reason):
+            message = f"it is not known whether every input that `{name}` admits has an outcome: {reason}"
+            return [Diagnostic("note", "undecided", message, span)]
+    return []

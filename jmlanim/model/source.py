@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PureWindowsPath
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -57,6 +58,11 @@ class Span:
     @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
+
+    @property
+    def place(self) -> str:
+        """`Purse.java:12`, for where there is no room for the whole path."""
+        return f"{PureWindowsPath(self.source.path).name}:{self.line}"
 
     def __str__(self) -> str:
         return f"{self.source.path}:{self.line}:{self.column}"

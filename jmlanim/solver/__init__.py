@@ -2,6 +2,7 @@
 
 from jmlanim.solver.answers import Answer, Cancelled, Core, Extreme, No, Range, Undetermined, Unknown, Yes
 from jmlanim.solver.model import Model
+from jmlanim.solver.portfolio import warm_up
 from jmlanim.solver.solver import Solver
 from jmlanim.solver.store import Fact, Store
 from jmlanim.solver.term import Function, Sort, Term, Value
@@ -28,4 +29,5 @@ __all__ = [
     "Value",
     "Yes",
     "formula",
+    "warm_up",
 ]

@@ -1,6 +1,7 @@
 """Which back end and encoding gets a problem, and for how long."""
 
 from contextlib import suppress
+from importlib import import_module
 
 from jmlanim.solver import intervals
 from jmlanim.solver.answers import Undetermined
@@ -16,6 +17,12 @@ from jmlanim.solver.terms import Terms
 _FIRST_SLICE_SECONDS = 0.25
 _SLICE_GROWTH = 4
 _MOST_ATTEMPTS = 16
+
+
+def warm_up() -> None:
+    """Import the back ends ahead of the first query, which would otherwise wait for them."""
+    import_module("ortools.sat.python.cp_model_helper")
+    import_module("z3")
 
 
 class Portfolio:

@@ -17,7 +17,7 @@ from jmlanim.animation.expectations import blame_for, violation_text
 from jmlanim.animation.instantiation import Undecided
 from jmlanim.animation.parts import Part
 from jmlanim.animation.remarks import remarks
-from jmlanim.animation.script import history, questions
+from jmlanim.animation.script import history, insights, questions
 from jmlanim.animation.script.history import STEP_OPTIONS, Node
 from jmlanim.animation.script.report import Report, worst
 from jmlanim.animation.script.stepping import attempt, without_behavior
@@ -29,6 +29,7 @@ from jmlanim.model.expressions import Call
 from jmlanim.model.options import OPTIONS, Options
 from jmlanim.model.source import NOWHERE, Diagnostic, InputError, Source, Span
 from jmlanim.model.statements import Invoke
+from jmlanim.solver import Solver
 
 
 class Session:
@@ -52,6 +53,11 @@ class Session:
     @property
     def engine(self) -> Engine:
         return self.start.engine
+
+    @property
+    def solver(self) -> Solver | None:
+        """For another thread to cancel. Unlike `engine`, it loads nothing."""
+        return start.engine.solver if (start := self._start) else None
 
     @property
     def start(self) -> State:
@@ -78,7 +84,7 @@ class Session:
         return report
 
     def ask(self, line: str) -> Report:
-        """Run one `expect`, `show`, `tree` or `why` without keeping it."""
+        """Run one question, such as `expect` or `show`, without keeping it."""
         kept = list(self.current.lines)
         report = self.execute(line.replace("\n", " "))
         self.current.lines = kept
@@ -167,7 +173,7 @@ class Session:
         return report
 
     def _dispatch(self, word: str, text: Text, rest: Text, report: Report) -> None:
-        if word in ("next", "reset", "tree") and rest:
+        if word in ("next", "reset", "changes", "counterexample") and rest:
             raise InputError("syntax", f"nothing may follow `{word}`", rest.span)
         match word:
             case "load":
@@ -183,7 +189,13 @@ class Session:
             case "reset":
                 self.current = self.root
             case "tree":
-                report.output += (line for line, _ in history.drawing(self.root, self.current))
+                insights.draw_tree(self.root, self.current, rest, report)
+            case "offers":
+                insights.list_offers(self.state, rest, report)
+            case "changes":
+                insights.list_changes(self.steps, report)
+            case "counterexample":
+                insights.list_counterexamples(self.steps, report)
             case "next":
                 self._next(text.span, report)
             case "expect":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from jmlanim.model.source import InputError, Source, Span
 
-QUESTIONS = ("expect", "show", "tree", "why")
+QUESTIONS = ("expect", "show", "tree", "why", "offers", "changes", "counterexample")
 KEYWORDS = (
     "load",
     "option",

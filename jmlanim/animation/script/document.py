@@ -1,0 +1,155 @@
+"""An animation as a file: opened, saved, kept safe from a crash, and replayed when its sources change."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from jmlanim.animation.script.history import Node
+from jmlanim.animation.script.report import Report, worst
+from jmlanim.animation.script.session import Session
+from jmlanim.model.files import read_script, write_atomically
+from jmlanim.model.options import Options
+from jmlanim.model.source import InputError, Source
+
+Stamps = dict[Path, tuple[int, int] | None]
+
+
+def stamps_of(paths: Iterable[Path]) -> Stamps:
+    """Enough about files to notice that they were saved."""
+    found: Stamps = {}
+    for path in paths:
+        try:
+            status = path.stat()
+            found[path] = status.st_mtime_ns, status.st_size
+        except OSError:
+            found[path] = None
+    return found
+
+
+class Document:
+    """`paths` is one `.anim` file, or specifications. Unsaved work is mirrored in the folder `backups`."""
+
+    def __init__(self, paths: Sequence[Path], options: Options, backups: Path) -> None:
+        self.paths, self.options = list(paths), options
+        self.path = paths[0] if len(paths) == 1 and paths[0].suffix.lower() == ".anim" else None
+        self.session = Session(options, self.path.parent if self.path else Path())
+        self.stale: Node | None = None  # the first step that stopped working when the sources changed
+        self.watched: Stamps = {}
+        self._backups = backups
+        self._on_disk: Stamps = {}
+        self._saved: list[str] = []
+        self._interrupted: tuple[Node, Node] | None = None  # where a replay stopped, and where it was going
+
+    @property
+    def title(self) -> str:
+        return self.path.name if self.path else ", ".join(each.resolve().name for each in self.paths)
+
+    @property
+    def suggested_path(self) -> Path:
+        return self.path or Path(f"{self.paths[0].resolve().stem.lower()}.anim")
+
+    @property
+    def unsaved(self) -> bool:
+        return self._substance() != self._saved
+
+    def open(self) -> Report:
+        try:
+            if self.path:
+                self._on_disk = stamps_of([self.path])
+                return self._replay(read_script(self.path))
+            return self.session.load(self.paths)
+        except InputError as error:
+            return Report("error", diagnostics=[error.diagnostic], halts=True)
+        finally:
+            self._saved = self._substance()
+            self.watch()
+
+    def is_foreign(self, path: Path) -> bool:
+        """Whether saving there would replace text that this animation was not read from."""
+        return path.exists() and stamps_of([path]) != self._on_disk
+
+    def save(self, path: Path) -> None:
+        write_atomically(path, self.session.script(path.parent))
+        self.discard_backup()
+        self.path, self._on_disk, self._saved = path, stamps_of([path]), self._substance()
+
+    def watch(self) -> None:
+        """Take note of the sources, which grow as classes are mentioned."""
+        session = self.session
+        sources = [Path(each.path) for each in session.engine.program.sources] if session.paths else []
+        if new := [
+            each for each in (*sources, *session.paths) if each not in self.watched and not each.is_dir()
+        ]:
+            self.watched = self.watched | stamps_of(new)
+
+    def reload(self) -> Report:
+        """Read the sources again, and go as far as possible towards where the user was."""
+        session, self.watched = self.session, stamps_of(self.watched)
+        stopped, target = self._interrupted or (None, session.current)
+        target = target if stopped is session.current else session.current
+        report = session.reload()
+        if not report.halts and target is not session.current:
+            report.merge(session.go_to(target))
+        if not report.halts and session.unreplayed:
+            rest, session.unreplayed = "\n".join(session.unreplayed), []
+            report.merge(self._replay(Source(str(self.path or "<animation>"), rest)))
+            target = session.current
+        ahead = target.path()[len(session.current.path()) :]
+        self.stale = ahead[0] if ahead else None
+        self._interrupted = (session.current, target) if ahead else None
+        return report
+
+    def back_up(self) -> None:
+        """Mirror unsaved work. Raises `InputError` if that cannot be done."""
+        if not self.unsaved:
+            self.discard_backup()
+            return
+        with suppress(OSError):  # the write says what is wrong
+            self._backups.mkdir(parents=True, exist_ok=True)
+        write_atomically(self._backup, self.session.script(self._backups))
+
+    def discard_backup(self) -> None:
+        with suppress(OSError):
+            self._backup.unlink()
+
+    def left_behind(self) -> Path | None:
+        """The latest unsaved work of another process on the same files."""
+        others = stamps_of(each for each in self._backups.glob(f"{self._key}-*.anim") if each != self._backup)
+        return max(others, key=lambda each: others[each] or (0, 0), default=None)
+
+    def recover(self, backup: Path) -> Report:
+        script, folder = read_script(backup), self.session.folder
+        self.session = Session(self.options, backup.parent)
+        report = self._replay(script)
+        self.session.folder = folder
+        self.back_up()
+        backup.unlink(missing_ok=True)
+        return report
+
+    @property
+    def _key(self) -> str:
+        names = (os.fsencode(each.resolve()) for each in ([self.path] if self.path else self.paths))
+        return hashlib.sha256(b"\0".join(names)).hexdigest()[:16]
+
+    @property
+    def _backup(self) -> Path:
+        return self._backups / f"{self._key}-{os.getpid()}.anim"
+
+    def _substance(self) -> list[str]:
+        """The script, but for what merely says where in the tree the user is."""
+        lines = self.session.script().split("\n")
+        return sorted(each for each in lines if not re.fullmatch(r"back( \d+)?", each))
+
+    def _replay(self, script: Source) -> Report:
+        total = Report()
+        for each in self.session.replay(script):
+            total.status = worst(total.status, each.status)
+            total.diagnostics += each.diagnostics
+            if each.halts:
+                total.explanation, total.halts = each.explanation, True
+        return total
