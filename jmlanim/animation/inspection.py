@@ -11,6 +11,7 @@ from jmlanim.animation import memory
 from jmlanim.animation.describing import UNDECIDED, Describer, Description
 from jmlanim.animation.encoding.universe import is_immutable
 from jmlanim.animation.encoding.values import Seq, Unsupported
+from jmlanim.animation.memory import Holder
 from jmlanim.animation.parts import Part, as_dynamic, cells_of, element_of, fields_of, length_of
 from jmlanim.animation.state import State
 from jmlanim.model.classes import ClassDecl
@@ -94,7 +95,7 @@ class Inspector:
         return Reading(now)
 
     @cached_property
-    def _holders(self) -> list[memory.Holder]:
+    def _holders(self) -> list[Holder]:
         return memory.holders(self.state)
 
     @cached_property
@@ -102,7 +103,7 @@ class Inspector:
         fields = (part for holder in self._holders for part in holder.fields)
         return {spelled(each.path): each for each in (*fields, *(p for _, p in memory.variables(self.state)))}
 
-    def _holder(self, holder: memory.Holder, toggled: Collection[str]) -> Iterator[Entry]:
+    def _holder(self, holder: Holder, toggled: Collection[str]) -> Iterator[Entry]:
         unfolded = holder.path is None or holder.name not in toggled
         if holder.path:
             label, decl = " = ".join([holder.name, *holder.aliases]), holder.type.decl

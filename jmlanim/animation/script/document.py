@@ -41,6 +41,7 @@ class Document:
         self.stale: Node | None = None  # the first step that stopped working when the sources changed
         self.watched: Stamps = {}
         self._backups = backups
+        self._abandoned = False
         self._on_disk: Stamps = {}
         self._saved: list[str] = []
         self._interrupted: tuple[Node, Node] | None = None  # where a replay stopped, and where it was going
@@ -75,7 +76,7 @@ class Document:
 
     def save(self, path: Path) -> None:
         write_atomically(path, self.session.script(path.parent))
-        self.discard_backup()
+        self._discard_backup()
         self.path, self._on_disk, self._saved = path, stamps_of([path]), self._substance()
 
     def watch(self) -> None:
@@ -106,14 +107,19 @@ class Document:
 
     def back_up(self) -> None:
         """Mirror unsaved work. Raises `InputError` if that cannot be done."""
-        if not self.unsaved:
-            self.discard_backup()
+        if self._abandoned or not self.unsaved:
+            self._discard_backup()
             return
         with suppress(OSError):  # the write says what is wrong
             self._backups.mkdir(parents=True, exist_ok=True)
         write_atomically(self._backup, self.session.script(self._backups))
 
-    def discard_backup(self) -> None:
+    def abandon(self) -> None:
+        """The user does not want the unsaved work."""
+        self._abandoned = True
+        self._discard_backup()
+
+    def _discard_backup(self) -> None:
         with suppress(OSError):
             self._backup.unlink()
 

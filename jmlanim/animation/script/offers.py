@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +16,7 @@ from jmlanim.animation.state import State
 from jmlanim.animation.steps import Refusal, Step
 from jmlanim.behaviors import Behavior, BehaviorGraph, graph_of
 from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.contracts import Case
 from jmlanim.model.expressions import Open, walk
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.model.statements import Invoke
@@ -110,6 +111,15 @@ def class_name(decl: ClassDecl, state: State) -> str:
     return decl.nested_name if all(each is decl for each in rivals) else decl.qualified_name
 
 
+def clauses_of(cases: Iterable[Case]) -> tuple[Span, ...]:
+    """Where these cases are written."""
+    found: list[Span] = []
+    for case in cases:
+        found += (each.span for each in (case, *case.entry, *case.ensures, *case.signals))
+        found += (case.frame.span, case.signals_only.span)
+    return tuple(dict.fromkeys(found))
+
+
 def _operation(method: Method, head: str, family: Sequence[Method]) -> Operation:
     rivals = [
         each for each in family if each.name == method.name and len(each.parameters) == len(method.parameters)
@@ -124,7 +134,7 @@ def _operation(method: Method, head: str, family: Sequence[Method]) -> Operation
     ways = tuple(_way(each, graph) for each in graph.behaviors)
     others = []
     if sum(not each.thrown for each in graph.behaviors) > 1 or not ways:
-        others.append(Way("returns, in any behaviour", "", tuple(each.span for each in method.cases)))
+        others.append(Way("returns, in any behaviour", "", clauses_of(method.cases)))
     if any(each.signals_only.implicit_runtime for each in method.cases):
         others.append(Way("throws an implicit RuntimeException", "throws RuntimeException", (method.span,)))
     return Operation(method, head, casts, graph, ways, tuple(others))
@@ -141,7 +151,7 @@ def _way(behavior: Behavior, graph: BehaviorGraph) -> Way:
     exit_ = f"throws {ClassType(thrown)}" if thrown else ""
     joint = "; " if behavior.guard.startswith(("ensures ", "signals ")) else " if "
     label = (exit_ or "returns") + ("" if behavior.guard == "true" else joint + behavior.guard)
-    spans = tuple(each.span for each in behavior.applying)
+    spans = clauses_of(behavior.applying)
     return Way(label, exit_ if alone else f"behavior {behavior.number}", spans, behavior)
 
 

@@ -1,0 +1,126 @@
+"""The application: its themes, its command palette, and opening and leaving animations."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual import work
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from jmlanim.animation.script.document import Document
+from jmlanim.model.files import write_atomically
+from jmlanim.model.options import Options
+from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.tui import welcome
+from jmlanim.tui.actions import ACTIONS
+from jmlanim.tui.looks import DARK, LIGHT
+from jmlanim.tui.screen import MainScreen
+
+
+class Animator(App[None]):
+    """`home` is a folder of its own, for backups and the choice of theme."""
+
+    TITLE = "jmlanim"
+    CSS_PATH = "animator.tcss"
+    ESCAPE_TO_MINIMIZE = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+q", "quit", show=False, priority=True),
+        Binding("ctrl+c", "interrupt", show=False, priority=True),
+    ]
+
+    def __init__(self, paths: Sequence[Path], options: Options, home: Path) -> None:
+        super().__init__()
+        self.main: MainScreen | None = None
+        self.failure: Diagnostic | None = None  # why the paths that it was started on could not be opened
+        self._paths, self._options, self._home = paths, options, home
+        self.animation_level = "none"
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = self._first_theme()
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        """For the themes that come with Textual."""
+        return {"faint": "ansi_default" if self.current_theme.ansi else "#888888", "rule": "#666666"}
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if isinstance(screen, MainScreen):
+            for each in (each for each in ACTIONS if screen.applies(each.action)):
+                key = self.get_key_display(next(iter(Binding.make_bindings([each]))))
+                run = partial(self.run_action, each.action, screen)
+                yield SystemCommand(each.description, f"{each.tooltip}  ({key})", run)
+            for pane in screen.board.panes:
+                go = partial(screen.action_go, pane.KEY)
+                yield SystemCommand(f"Show {pane.TITLE}", f"{pane.PURPOSE}  ({pane.KEY})", go)
+        yield SystemCommand("Theme", "choose among all themes", self.action_change_theme)
+
+    async def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, lambda _: self._remember_theme())
+        if self._paths:
+            await self._open(self._paths)
+        else:
+            self.action_open()
+
+    def on_main_screen_unreadable(self, event: MainScreen.Unreadable) -> None:
+        if self._paths:
+            self.failure = event.diagnostic
+            self.exit()
+        else:
+            self.action_open()
+            self.notify(event.diagnostic.message, severity="error", markup=False)
+
+    @work(group="leaving", exclusive=True)
+    async def action_open(self) -> None:
+        if path := await welcome.choose(self):
+            if self.main is None or await self.main.filing.may_leave():
+                self._paths = ()
+                await self._open([path])
+        elif self.main is None:
+            self.exit()
+
+    async def action_quit(self) -> None:
+        if not self._leaving:
+            self._leave()
+
+    async def action_interrupt(self) -> None:
+        """A second Ctrl-C leaves without an answer, and so keeps the backup."""
+        if self._leaving:
+            self.exit()
+        else:
+            self._leave()
+
+    def action_switch_theme(self) -> None:
+        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
+
+    @property
+    def _leaving(self) -> bool:
+        return any(each.name == "_leave" and not each.is_finished for each in self.workers)
+
+    @work
+    async def _leave(self) -> None:
+        if self.main is None or await self.main.filing.may_leave():
+            self.exit()
+
+    async def _open(self, paths: Sequence[Path]) -> None:
+        earlier, self.main = self.main, MainScreen(Document(paths, self._options, self._home / "unsaved"))
+        await (self.switch_screen if earlier else self.push_screen)(self.main)
+
+    def _first_theme(self) -> str:
+        if self.no_color:
+            return "ansi-dark"  # under which Textual sends no colour at all, rather than greys
+        name = os.environ.get("TEXTUAL_THEME", "")
+        with suppress(OSError, ValueError):
+            name = name or (self._home / "theme").read_text(encoding="utf-8").strip()
+        return name if name in self.available_themes else DARK.name
+
+    def _remember_theme(self) -> None:
+        if self.theme != self._first_theme() and not self.no_color:
+            with suppress(OSError, InputError):
+                self._home.mkdir(parents=True, exist_ok=True)
+                write_atomically(self._home / "theme", self.theme)

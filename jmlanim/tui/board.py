@@ -1,0 +1,137 @@
+"""The panes, laid out for the size of the terminal, and kept in step with the view and with each other."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.containers import Container, Grid, Vertical
+from textual.content import Content
+from textual.style import Style
+
+from jmlanim.animation.explanation import Explanation
+from jmlanim.tui.looks import FAINT, text
+from jmlanim.tui.panes.calls import Calls, Graph
+from jmlanim.tui.panes.history import Sequence, Tree
+from jmlanim.tui.panes.messages import Messages
+from jmlanim.tui.panes.pane import Pane
+from jmlanim.tui.panes.properties import Properties
+from jmlanim.tui.panes.source import Source
+from jmlanim.tui.panes.values import Memory, Variables
+from jmlanim.tui.rows import Rows
+from jmlanim.tui.study import View
+from jmlanim.tui.workbench import Exchange
+
+_ROOMY_WIDTH, _ROOMY_HEIGHT = 110, 26
+_CRAMPED_MESSAGE_LINES = 2, 7
+
+
+class Board(Container):
+    """In a small terminal, Calls shares its place with the tabs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.memory, self.sequence, self.variables = Memory(), Sequence(), Variables()
+        self.properties, self.messages, self.calls = Properties(), Messages(), Calls()
+        self.source, self.branches, self.graph = Source(), Tree(), Graph()
+        self._state: list[Pane] = [self.memory, self.sequence, self.variables, self.properties]
+        self._tabs: list[Pane] = [self.calls, self.source, self.branches, self.graph]
+        self.panes: list[Pane] = [*self._state, self.messages, *self._tabs]
+        self.front: Pane = self.calls  # the tab that was last asked for
+        self._beside_calls: Pane = self.source
+        self._cramped = False
+        self._view: View | None = None
+        self._blamed: set[int] = set()
+        self._graph_follows_step = True
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(Grid(*self._state), self.messages, id="left")
+        yield Vertical(*self._tabs, id="right")
+
+    def on_resize(self) -> None:
+        self._cramped = self.screen.size.width < _ROOMY_WIDTH or self.screen.size.height < _ROOMY_HEIGHT
+        self.set_class(self._cramped, "-cramped")
+        focused = self.screen.focused
+        self.bring_up(focused if isinstance(focused, Pane) else self.front)
+        self.call_after_refresh(self._fit_messages)
+
+    def bring_up(self, pane: Pane, focus: bool = False) -> None:
+        if pane in self._tabs:
+            self.front = pane
+            self._beside_calls = self._beside_calls if pane is self.calls else pane
+        shown = [self.front] if self._cramped else [self.calls, self._beside_calls]
+        hidden_focus = any(each.has_focus and each not in shown for each in self._tabs)
+        for each in self._tabs:
+            each.display = each in shown
+        if focus or hidden_focus:
+            self.screen.set_focus(pane if focus or pane is self.calls else self.messages)
+        self._label_tabs()
+
+    def draw(self, view: View, exchanges: list[Exchange]) -> None:
+        moved = self._view is None or self._view.study is not view.study
+        rearranged, self._view = self._view is not view, view
+        if moved:
+            self._blamed, self._graph_follows_step = set(), True
+            self.source.draw(view.current.spans or ([view.subject.span] if view.subject else []))
+            if self._cramped and self.front is self.source and not self.source.has_focus:
+                self.bring_up(self.calls, self.messages.has_focus)
+        for each in exchanges:
+            self._tell(each, view)
+        if rearranged or exchanges:
+            self.sequence.draw(view, self._blamed)
+            self.branches.draw(view)
+        for pane in (self.memory, self.variables, self.properties, self.calls):
+            pane.draw(view)
+        if self._graph_follows_step:
+            self.graph.draw(view.study.graph, view.study.taken or ())
+        self._label_tabs()
+
+    def on_rows_moved(self, event: Rows.Moved) -> None:
+        if event.rows is not self.source:
+            self.source.draw(event.row.spans, isinstance(event.row.item, Explanation))
+            self._label_tabs()
+
+    def show_graph_of_selection(self) -> None:
+        if row := self.calls.row:
+            operation, way = row.item
+            self._graph_follows_step = False
+            self.graph.draw(operation.graph, [way.behavior.number] if way and way.behavior else [])
+
+    def _tell(self, exchange: Exchange, view: View) -> None:
+        self.messages.add(exchange)
+        self._fit_messages()
+        report = exchange.report
+        if explanation := report.explanation:
+            self._blamed = {each.step for each in explanation.reasons if each.step <= view.depth}
+            self.source.draw([each.span for each in explanation.reasons], conflict=True)
+            self.bring_up(self.source)
+        elif exchange.said:
+            self._blamed = set()
+            self.source.draw([each.span for each in report.diagnostics if each.severity != "note"])
+
+    def _fit_messages(self) -> None:
+        least, most = _CRAMPED_MESSAGE_LINES
+        lines = max(least, min(self.messages.latest_height, most))
+        self.messages.styles.height = lines + 1 if self._cramped else None
+
+    def _label_tabs(self) -> None:
+        subject = self._view and self._view.subject
+        names = {each: each.TITLE for each in self._tabs}
+        if subject:
+            names[self.calls] += f" on {subject.label}"
+        if self.source.spans and self.source.display:
+            names[self.source] = self.source.spans[0].place.rpartition(":")[0]
+        for pane in (each for each in self._tabs if each.display):
+            sharing = self._tabs if self._cramped else [pane] if pane is self.calls else self._tabs[1:]
+            title = Content("  ").join(_tab(each, names[each], each is pane) for each in sharing)
+            if pane.title_text is None or not title.is_same(pane.title_text):
+                pane.border_title = pane.title_text = title
+
+
+def _tab(pane: Pane, name: str, active: bool) -> Content:
+    label = text(f"{pane.KEY} {name}").truncate(26, ellipsis=True)
+    return (
+        label
+        if active
+        else label.stylize(f"not bold {FAINT}").stylize(
+            Style.from_meta({"@click": f"screen.go('{pane.KEY}')"})
+        )
+    )

@@ -1,0 +1,221 @@
+"""The three shapes of dialog: pick one of many, fill in a form, answer a question."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.suggester import Suggester
+from textual.widgets import Button, Input, Static
+
+from jmlanim.animation.script.completion import paths_like
+from jmlanim.tui.looks import FAINT, mark, prose, script, text
+from jmlanim.tui.rows import Row, Rows
+
+T = TypeVar("T")
+_REFRESH_SECONDS = 0.2
+
+
+class Choices(Rows, can_focus=False):
+    """The arrow keys reach it from whichever field has the focus."""
+
+
+class Dialog(ModalScreen[T | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss(None)", "Cancel"),
+        Binding("up", "move(-1)", show=False, priority=True),
+        Binding("down", "move(1)", show=False, priority=True),
+        Binding("pageup", "move(-8)", show=False, priority=True),
+        Binding("pagedown", "move(8)", show=False, priority=True),
+    ]
+
+    def __init__(self, title: str, keys: str) -> None:
+        super().__init__()
+        self.choices = Choices()
+        self._title, self._keys = title, keys
+
+    def frame(self) -> Vertical:
+        box = Vertical(id="dialog")
+        box.border_title, box.border_subtitle = text(self._title), text(self._keys)
+        return box
+
+    def action_move(self, by: int) -> None:
+        self.choices.action_move(by)
+
+
+class Picker(Dialog[Any]):
+    """Returns the item of the chosen row. The rows are asked for again as their marks fill in."""
+
+    def __init__(self, title: str, rows: Callable[[], Sequence[Row]], lead: str = "") -> None:
+        super().__init__(title, "↑↓ choose · enter take · esc cancel")
+        self._rows, self._lead = rows, lead
+        self._filter = Input(placeholder="type to filter", compact=True)
+
+    def compose(self) -> ComposeResult:
+        with self.frame():
+            if self._lead:
+                yield Static(prose(self._lead), classes="lead")
+            yield self._filter
+            yield self.choices
+
+    def on_mount(self) -> None:
+        self._list()
+        self.set_interval(_REFRESH_SECONDS, self._list)
+
+    def on_input_changed(self) -> None:
+        self._list("")
+
+    def on_input_submitted(self) -> None:
+        self._list()
+        self.choices.action_choose()
+
+    def on_rows_chosen(self, event: Rows.Chosen) -> None:
+        self.dismiss(event.row.item)
+
+    def _list(self, key: str | None = None) -> None:
+        words = self._filter.value.lower().split()
+        rows = [each for each in self._rows() if all(word in each.text.plain.lower() for word in words)]
+        self.choices.show(rows or [Row(text(("Nothing matches.", FAINT)))], key)
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    value: str = ""
+    hint: str = ""
+    is_path: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    choice: int
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What a form asks. `hints` and `preview` follow the choice and the values as they change."""
+
+    title: str
+    verb: str
+    fields: Sequence[Field] = ()
+    choices: Callable[[], Sequence[Content]] = tuple
+    choice: int = 0
+    hints: Callable[[Answer], Sequence[str]] | None = None
+    preview: Callable[[Answer], str] | None = None
+    lead: str = ""
+    error: str = ""
+
+    def again(self, answer: Answer, error: str) -> Sheet:
+        fields = [replace(each, value=value) for each, value in zip(self.fields, answer.values, strict=True)]
+        return replace(self, fields=fields, choice=answer.choice, error=error)
+
+
+class _Paths(Suggester):
+    async def get_suggestion(self, value: str) -> str | None:
+        return next(iter(paths_like(value)), None)
+
+
+class Form(Dialog[Answer]):
+    AUTO_FOCUS = "Input, Button"
+
+    def __init__(self, sheet: Sheet) -> None:
+        keys = ["↑↓ choose"] * bool(sheet.choices()) + ["tab next field"] * (len(sheet.fields) > 1)
+        super().__init__(sheet.title, " · ".join([*keys, f"enter {sheet.verb.lower()}", "esc cancel"]))
+        self.sheet = sheet
+        self.inputs = [
+            Input(
+                each.value,
+                each.hint,
+                compact=True,
+                suggester=_Paths(use_cache=False, case_sensitive=True) if each.is_path else None,
+            )
+            for each in sheet.fields
+        ]
+        self.preview = Static(id="preview")
+
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.choices.cursor or 0, tuple(each.value.strip() for each in self.inputs))
+
+    def compose(self) -> ComposeResult:
+        sheet = self.sheet
+        width = max((len(each.label) for each in sheet.fields), default=0)
+        with self.frame():
+            if sheet.lead:
+                yield Static(prose(sheet.lead), classes="lead")
+            if sheet.choices():
+                yield self.choices
+            with VerticalScroll(id="fields", can_focus=False):
+                for field, entry in zip(sheet.fields, self.inputs, strict=True):
+                    yield Horizontal(Static(text(f"{field.label:>{width}} "), classes="label"), entry)
+            if sheet.preview:
+                yield self.preview
+            if sheet.error:
+                yield Static(text(mark("error"), prose(sheet.error)), id="complaint")
+            with Horizontal(id="buttons"):
+                yield Button(text(sheet.verb), "primary", id="accept", compact=True)
+                yield Button("Cancel", compact=True)
+
+    def on_mount(self) -> None:
+        self._follow(self.sheet.choice)
+        self.set_interval(_REFRESH_SECONDS, self._follow)
+
+    def on_input_changed(self) -> None:
+        self._follow()
+
+    def on_rows_moved(self) -> None:
+        self._follow()
+
+    def on_input_submitted(self) -> None:
+        self.dismiss(self.answer)
+
+    def on_rows_chosen(self) -> None:
+        self.dismiss(self.answer)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(self.answer if event.button.id == "accept" else None)
+
+    def _follow(self, choice: int | None = None) -> None:
+        sheet = self.sheet
+        self.choices.show([Row(each, at, hang=4) for at, each in enumerate(sheet.choices())], choice)
+        for entry, hint in zip(self.inputs, sheet.hints(self.answer) if sheet.hints else (), strict=False):
+            entry.placeholder = hint
+        if (
+            sheet.preview
+            and (line := text(("› ", FAINT), script(sheet.preview(self.answer)))) != self.preview.content
+        ):
+            self.preview.update(line)
+
+
+class Question(Dialog[str]):
+    """Returns the key of the answer. `answers` has each key with its label; the first is the default."""
+
+    AUTO_FOCUS = "Button"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "app.focus_previous", show=False),
+        Binding("right", "app.focus_next", show=False),
+    ]
+
+    def __init__(self, title: str, question: str, answers: Mapping[str, str]) -> None:
+        super().__init__(title, " · ".join([*(f"{k} {v.lower()}" for k, v in answers.items()), "esc cancel"]))
+        self.question, self._answers = question, answers
+        for key in answers:
+            self._bindings.bind(key, f"dismiss({key!r})")
+
+    def compose(self) -> ComposeResult:
+        with self.frame():
+            yield Static(prose(self.question))
+            with Horizontal(id="buttons"):
+                for at, (key, label) in enumerate(self._answers.items()):
+                    yield Button(label, "default" if at else "primary", name=key, compact=True)
+                yield Button("Cancel", compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(event.button.name)

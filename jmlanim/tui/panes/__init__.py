@@ -1,0 +1,1 @@
+"""The panes of the main screen. Each turns a part of the view into rows, and does nothing else."""

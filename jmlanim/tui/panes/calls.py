@@ -1,0 +1,77 @@
+"""Calls and Graph: what can be done now, and a method's behaviours."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+
+from textual.content import Content
+
+from jmlanim.animation.script.offers import Offer, Operation, Way, overall
+from jmlanim.behaviors import BehaviorGraph, to_text
+from jmlanim.tui.looks import FAINT, NAME, mark, text
+from jmlanim.tui.panes.pane import Pane, hint
+from jmlanim.tui.rows import Row
+from jmlanim.tui.study import View
+
+
+class Calls(Pane):
+    KEY, TITLE, PURPOSE = "6", "Calls", "what can be called on the selection, and with what"
+    ENTER = "call, or ask why not"
+
+    def draw(self, view: View) -> None:
+        rows = [row for each in view.operations for row in _rows(each, view.study.offers)]
+        name = f"`{view.subject.label}`" if view.subject else "this"
+        self.show(rows or [hint(f"Nothing can be called on {name}. Press `n` to create an object.")])
+
+
+class Graph(Pane):
+    KEY, TITLE, PURPOSE = "9", "Graph", "the behaviours of the last or the selected call"
+
+    graph: BehaviorGraph | None = None
+    active: Collection[int] = ()
+
+    def draw(self, graph: BehaviorGraph | None, active: Collection[int]) -> None:
+        self.graph, self.active = graph, active
+        lines = to_text(graph, min(active, default=None), max(self.size.width - 1, 30)) if graph else []
+        rows = []
+        for at, line in enumerate(lines):
+            on_path = any(each in active for each in line.behaviors)
+            shown = text(("▶" + line.text[1:], "bold $primary")) if on_path else text(line.text)
+            rows.append(Row(shown, (graph, at), spans=(line.node.span,) if line.node else ()))
+        self.show(rows or [hint("Make or select a call to see its behaviours.")])
+
+    def on_resize(self) -> None:
+        self.draw(self.graph, self.active)
+
+
+def way_line(way: Way, offer: Offer | None, ranges: bool = True) -> Content:
+    verdict = offer.verdict if offer else None
+    number = f"{way.behavior.number} " if way.behavior else ""
+    label = (way.label, FAINT if verdict == "impossible" else "")
+    return text(mark(verdict), (number, FAINT), label, _detail(offer) if ranges else "")
+
+
+def operation_line(operation: Operation, offers: Mapping[Way, Offer]) -> Content:
+    verdict = overall([offers.get(each) for each in operation.ways or operation.other_ways[:1]])
+    name, bracket, parameters = operation.label.partition("(")
+    style = FAINT if verdict == "impossible" else "bold"
+    return text(mark(verdict), (name, style), (bracket + parameters, FAINT))
+
+
+def _rows(operation: Operation, offers: Mapping[Way, Offer]) -> Iterator[Row]:
+    ways, key = operation.ways, (operation.head, operation.label)
+    spans = [each for way in ways for each in way.spans] or [operation.method.span]
+    line = operation_line(operation, offers)
+    if len(ways) == 1 and not ways[0].suffix:
+        yield Row(line + _detail(offers.get(ways[0])), key, (operation, ways[0]), spans, 4)
+        return
+    yield Row(line, key, (operation, None), spans, 4)
+    for at, way in enumerate(ways):
+        yield Row(text("  ", way_line(way, offers.get(way))), (key, at), (operation, way), way.spans, 6)
+
+
+def _detail(offer: Offer | None) -> Content:
+    if offer is None:
+        return text()
+    ranges = (text("  ", (f"{name}\u00a0∈\u00a0", FAINT), (values, NAME)) for name, values in offer.ranges)
+    return text(*ranges, (offer.remark and f"  {offer.remark}", f"italic {FAINT}"))

@@ -1,0 +1,90 @@
+"""Sequence and Tree: the steps."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from textual.content import Content
+
+from jmlanim.tui.looks import BAD, FAINT, script, text
+from jmlanim.tui.panes.pane import Pane, hint
+from jmlanim.tui.rows import Row
+from jmlanim.tui.study import Moment, View
+
+_script = lru_cache(4096)(script)
+
+
+class Sequence(Pane):
+    KEY, TITLE, PURPOSE, ENTER = "2", "Sequence", "the steps so far, and those that were undone", "go there"
+
+    def draw(self, view: View, blamed: Collection[int]) -> None:
+        """`blamed` are the steps that forced the last refusal."""
+        width = len(str(len(view.timeline) - 1))
+        rows = [
+            Row(
+                _step(at, width, each.text, _role(view, at, each, blamed)),
+                each.node,
+                each,
+                each.spans,
+                width + 3,
+            )
+            for at, each in enumerate(view.timeline)
+        ]
+        stopped = [each.strip() for each in view.unreplayed if each.strip()]
+        rows += [Row(text((f"✗ {' ' * width} {each}", BAD)), hang=width + 3) for each in stopped[:1]]
+        rows += [Row(text((f"  {' ' * width} {each}", FAINT))) for each in stopped[1:]]
+        if len(rows) == 1:
+            rows.append(hint("Press `n` to create an object."))
+        self.show(rows, view.current.node)
+        if view.stale or stopped:
+            self.reveal(min(view.depth + 1, len(rows) - 1))
+
+
+class Tree(Pane):
+    KEY, TITLE, PURPOSE, ENTER = "8", "Tree", "every branch that was tried", "go there"
+
+    def draw(self, view: View) -> None:
+        taken = {each.node for each in view.timeline[: view.depth + 1]}
+        rows = [
+            Row(
+                _branch(each.text, each.node in taken, each.node is view.current.node),
+                each.node,
+                each,
+                each.spans,
+            )
+            for each in view.tree
+        ]
+        self.show(rows, view.current.node)
+
+
+def _role(view: View, at: int, moment: Moment, blamed: Collection[int]) -> str:
+    if at > view.depth:
+        return "stale" if moment.node is view.stale else "undone"
+    return ("current" if at == view.depth else "") + (" blamed" if at in blamed else "")
+
+
+@lru_cache(4096)
+def _step(number: int, width: int, written: str, role: str) -> Content:
+    label = f"{number or '':>{width}} "
+    if role == "stale":
+        return text((f"✗ {label}{written}  no longer works", BAD))
+    if role == "undone":
+        return text((f"┆ {label}{written}", FAINT))
+    here = ("▶ ", "bold $primary") if "current" in role else "  "
+    blame = ("  ◀\u00a0forces\u00a0it", BAD) if "blamed" in role else ""
+    return text(here, (label, FAINT), _script(written) if number else (written, FAINT), blame)
+
+
+@lru_cache(4096)
+def _branch(line: str, taken: bool, here: bool) -> Content:
+    lines, _, written = line.partition("● " if here else "○ ")
+    if here:
+        return text(
+            (lines, FAINT), ("● ", "bold $primary"), _script(written), ("  ◀ you are here", "bold $primary")
+        )
+    return text(
+        (lines, FAINT),
+        ("○ ", "$primary" if taken else FAINT),
+        _script(written) if taken else (written, FAINT),
+    )

@@ -1,0 +1,91 @@
+"""Messages: the transcript of all that was done, as script text, with the answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from jmlanim.animation.explanation import Explanation
+from jmlanim.model.source import NOWHERE, Diagnostic, Span
+from jmlanim.tui.looks import FAINT, GOOD, mark, prose, script, text
+from jmlanim.tui.panes.pane import Pane
+from jmlanim.tui.rows import Row
+from jmlanim.tui.workbench import Exchange
+
+MAX_ROWS = 2000
+
+
+class Messages(Pane):
+    KEY, TITLE, PURPOSE, ENTER = (
+        "5",
+        "Messages",
+        "all that was done, as script text, and the answers",
+        "source",
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._keys = count(1)
+        self._latest: list[Row] = []
+
+    @property
+    def latest_height(self) -> int:
+        """How many lines the last entry takes."""
+        return self.height_from(len(self.rows) - len(self._latest))
+
+    def add(self, exchange: Exchange) -> None:
+        new = [replace(each, key=next(self._keys)) for each in _rows(exchange)]
+        if new:
+            self._latest = new if exchange.said or exchange.heading else self._latest + new
+            rows = [*self.rows[-MAX_ROWS:], *new]
+            self.show(rows, self._latest[0].key)
+            self.reveal(max(len(rows) - len(self._latest), 0), top=True)
+
+
+def _rows(exchange: Exchange) -> Iterator[Row]:
+    report = exchange.report
+    if exchange.heading:
+        yield Row(text((exchange.heading, "bold")), hang=2)
+    for line in exchange.said:
+        met = ("  ✓ met", GOOD) if line.startswith("expect") and report.status == "passed" else ""
+        yield Row(text(("› ", "bold $primary"), script(line), met), hang=2)
+    # An explanation is in the report as text too, but here each of its lines leads to its clause.
+    unexplained = report.explanation
+    for line in report.output[:1] if unexplained and report.status == "passed" else report.output:
+        yield Row(text("  ", line), hang=4)
+    if unexplained and report.status == "passed":
+        yield from _explained(unexplained)
+    for each in report.diagnostics:
+        if unexplained and each.code in ("refused", "stale-step"):
+            yield from diagnostic_rows(replace(each, message=each.message.partition("\n")[0]))
+            yield from _explained(unexplained)
+        else:
+            yield from diagnostic_rows(each)
+
+
+def diagnostic_rows(diagnostic: Diagnostic) -> Iterator[Row]:
+    first, *rest = diagnostic.message.split("\n")
+    spans = (diagnostic.span,) if _in_a_file(diagnostic.span) else ()
+    place = (f"  {diagnostic.span.place}", FAINT) if spans else ""
+    yield Row(text("  ", mark(diagnostic.severity), prose(first), place), spans=spans, hang=4)
+    yield from (Row(text("    ", prose(each.strip())), spans=spans, hang=4) for each in rest)
+    if diagnostic.remedy:
+        yield Row(text("    ", prose(diagnostic.remedy).stylize_before(FAINT)), spans=spans, hang=4)
+
+
+def _explained(explanation: Explanation) -> Iterator[Row]:
+    spans = [each.span for each in explanation.reasons]
+    for line in explanation.lines():
+        reason = next((each for each in explanation.reasons if str(each) in line), None)
+        if reason is None:
+            yield Row(text("    ", prose(line)), item=explanation, spans=spans, hang=6)
+            continue
+        lead, _, tail = line.partition(str(reason))
+        place = f"  {reason.span.place}" if _in_a_file(reason.span) else ""
+        shown = text("    ", (lead, FAINT), prose(reason.text), (tail + place, FAINT))
+        yield Row(shown, item=explanation, spans=[reason.span, *spans], hang=6)
+
+
+def _in_a_file(span: Span) -> bool:
+    return span is not NOWHERE and not span.source.path.startswith("<")

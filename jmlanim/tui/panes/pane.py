@@ -1,0 +1,35 @@
+"""What the panes share."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual.content import Content
+
+from jmlanim.tui.looks import FAINT, prose
+from jmlanim.tui.rows import Row, Rows
+
+
+class Pane(Rows):
+    KEY: ClassVar[str]  # the digit that goes to it
+    TITLE: ClassVar[str]
+    PURPOSE: ClassVar[str]
+    ENTER: ClassVar[str] = ""  # what Enter does in it
+
+    def __init__(self) -> None:
+        super().__init__(self.TITLE.lower())
+        self.border_title = f"{self.KEY} {self.TITLE}"
+        self.title_text: Content | None = None
+
+    def on_focus(self) -> None:
+        self.border_subtitle = self.ENTER and f"enter: {self.ENTER}"
+        if self.row:
+            self.post_message(self.Moved(self, self.row))
+
+    def on_blur(self) -> None:
+        self.border_subtitle = ""
+
+
+def hint(sentence: str) -> Row:
+    """What an empty pane says."""
+    return Row(prose(sentence).stylize_before(FAINT), hang=0)

@@ -1,0 +1,91 @@
+"""Source: the specification, with the clauses that matter marked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from textual.content import Content
+
+from jmlanim.model.source import Source as SourceText
+from jmlanim.model.source import Span
+from jmlanim.tui.looks import BAD, CODE, FAINT, NAME, text
+from jmlanim.tui.panes.pane import Pane, hint
+from jmlanim.tui.rows import Row
+
+_TAB = 4
+_IS_JML = re.compile(r"^\s*@|/[/*]\s?@")
+_IS_COMMENT = re.compile(r"^\s*(?:/\*|\*|//|%)")
+_JML_WORDS = re.compile(
+    r"\b(?:requires|ensures|signals(?:_only)?|assignable|modifies|also|old|invariant|constraint|initially"
+    r"|represents|model|ghost|pure|nullable|non_null|spec_public|(?:normal_|exceptional_)?behaviou?r)\b"
+)
+
+
+class Source(Pane):
+    KEY, TITLE, PURPOSE, ENTER = "7", "Source", "the clauses behind the selection", "edit"
+
+    spans: Sequence[Span] = ()
+    conflict = False
+
+    def on_mount(self) -> None:
+        self.show([hint("Select something to see its clauses.")])
+
+    @property
+    def place(self) -> Span | None:
+        """The line that the cursor is on."""
+        return self.row.item if self.row else None
+
+    def draw(self, spans: Sequence[Span], conflict: bool = False) -> None:
+        """Show the file of the first span. With `conflict`, the spans are clauses that cannot all hold."""
+        spans = [each for each in spans if each.source.text and not each.source.path.startswith("<")]
+        if not spans or (spans, conflict) == (self.spans, self.conflict):
+            return
+        self.spans, self.conflict = spans, conflict
+        source, rows = spans[0].source, list(_rows(spans[0].source))
+        own = [each for each in spans if each.source is source]
+        for number in {line for each in own for line in range(each.line, each.last_line + 1)}:
+            rows[number - 1] = self._marked(rows[number - 1], number, own)
+        self.show(rows, (source.path, spans[0].line))
+        self.reveal(max(spans[0].line - 2, 0), top=True)
+
+    def painted(self, index: int, line: Content) -> Content:
+        row = self.rows[index]
+        return line if row.marked or not row.item else _coloured(line, _gutter(row.item.source))
+
+    def _marked(self, row: Row, number: int, spans: Sequence[Span]) -> Row:
+        source, gutter = spans[0].source, _gutter(spans[0].source)
+        sign = ("✗", f"bold {BAD}") if self.conflict else ("▎", "$primary")
+        line, written = _coloured(text(sign, row.text[1:]), gutter), source.line_text(number)
+        for span in spans if self.conflict else ():
+            start, end = (max(each - source.line_starts[number - 1], 0) for each in (span.start, span.end))
+            if span.line <= number <= span.last_line:
+                start, end = (gutter + len(written[:each].expandtabs(_TAB)) for each in (start, end))
+                line = line.stylize(f"bold underline {BAD}", start, end)
+        return Row(line, row.key, row.item, hang=gutter, marked=True)
+
+
+def _gutter(source: SourceText) -> int:
+    return len(str(len(source.line_starts))) + 2
+
+
+@lru_cache(16)
+def _rows(source: SourceText) -> list[Row]:
+    digits, lines = _gutter(source) - 2, zip(source.line_starts, source.text.split("\n"), strict=True)
+    return [
+        Row(
+            text(f" {number:>{digits}} {line.expandtabs(_TAB)}"),
+            (source.path, number),
+            Span(source, start, start),
+        )
+        for number, (start, line) in enumerate(lines, 1)
+    ]
+
+
+def _coloured(line: Content, gutter: int) -> Content:
+    """A line at a time, which is right for JML as it is usually laid out."""
+    code, line = line.plain[gutter:], line.stylize(FAINT, 1, gutter)
+    if _IS_JML.search(code):
+        return line.highlight_regex(_JML_WORDS, style=CODE).highlight_regex(r"\\\w+", style=NAME)
+    return line.stylize(FAINT, gutter) if _IS_COMMENT.match(code) else line

@@ -1,0 +1,92 @@
+"""Memory and Variables: outlines of values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from jmlanim.animation.inspection import Entry, Reading
+from jmlanim.model.source import NOWHERE
+from jmlanim.tui.looks import CODE, DOUBTFUL, FAINT, GOOD, NAME, PENDING, text
+from jmlanim.tui.panes.pane import Pane, hint
+from jmlanim.tui.rows import Row
+from jmlanim.tui.study import View
+
+_CHANGES = {"": (" ", ""), "new": ("+", GOOD), "changed": ("*", DOUBTFUL), "narrowed": ("↓", CODE)}
+_FOLDS = {None: "", False: "▸ ", True: "▾ "}
+
+
+class Outline(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "screen.fold", show=False),
+        Binding("left", "screen.fold(False)", show=False),
+        Binding("right", "screen.fold(True)", show=False),
+    ]
+    ENTER = "call, unfold or instantiate"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._made: dict[tuple[Entry, Reading | None], Row] = {}
+
+    def rows_of(self, entries: Sequence[Entry], view: View) -> list[Row]:
+        pairs = ((each, view.study.readings.get(each.key)) for each in entries)
+        self._made = {pair: self._made.get(pair) or _row(*pair) for pair in pairs}
+        return list(self._made.values())
+
+
+class Memory(Outline):
+    KEY, TITLE, PURPOSE = "1", "Memory", "objects by class, with their fields"
+
+    _subject = ""
+
+    def draw(self, view: View) -> None:
+        subject = view.subject.key if view.subject else ""
+        # The cursor follows a subject that was chosen elsewhere, and otherwise stays on its field.
+        chosen = subject != self._subject and not (self.has_focus and view.study is self._study)
+        self._subject, self._study = subject, view.study
+        self.show(
+            self.rows_of(view.memory, view) or [hint("No class is loaded.")], subject if chosen else None
+        )
+
+    _study: object = None
+
+
+class Variables(Outline):
+    KEY, TITLE, PURPOSE = "3", "Variables", "names and open values, newest first"
+
+    def draw(self, view: View) -> None:
+        rows = self.rows_of(view.variables, view)
+        self.show(rows or [hint("Names and open values appear here.")], None if self.has_focus else "")
+
+
+def _row(entry: Entry, reading: Reading | None) -> Row:
+    indent = "  " * entry.depth
+    spans = () if entry.span is NOWHERE else (entry.span,)
+    if entry.kind == "class":
+        kind = "" if entry.type == "class" else f" {entry.type}"
+        return Row(text((entry.label, "bold"), (kind, FAINT)), entry.key, entry, spans)
+    fold = (_FOLDS[entry.unfolded], FAINT)
+    if entry.kind == "object":
+        return Row(text(indent[1:], fold, (entry.label, f"bold {NAME}")), entry.key, entry, spans)
+    change = _CHANGES[reading.change if reading else ""]
+    name = (entry.label, f"italic {NAME}" if entry.opened else NAME)
+    line = text(indent[1:], change, " ", fold, name, _value(entry, reading))
+    return Row(line, entry.key, entry, spans, len(indent[1:]) + 2)
+
+
+def _value(entry: Entry, reading: Reading | None) -> Content:
+    if reading is None:
+        return text((f" {PENDING}", FAINT))
+    described = reading.description
+    if described.text == f"{entry.type} object":
+        return text((f": {entry.type}", FAINT))
+    style = f"bold {_CHANGES[reading.change][1]}" if reading.was else ""
+    return text(
+        (" = " if described.fixed else " ∈ ", FAINT),
+        (described.text, style),
+        (described.formula and f" = {described.formula}", "italic"),
+        (reading.was and f"  was\u00a0{reading.was}", FAINT),
+    )

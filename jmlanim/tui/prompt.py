@@ -1,0 +1,167 @@
+"""The prompt: script statements, with completion, history and errors in place."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input, Static
+
+from jmlanim.animation.script.completion import Completion
+from jmlanim.model.source import Diagnostic
+from jmlanim.tui.looks import BAD, FAINT, mark, prose, text
+from jmlanim.tui.rows import Row, Rows
+from jmlanim.tui.workbench import Workbench
+
+_MAX_OFFERED = 200
+_INVITATION = "press : to type a statement"
+_EXAMPLES = "p.credit(?x) · assume x > 5 · show · why CALL · tab completes, ↑ recalls"
+
+
+class Completions(Rows, can_focus=False):
+    pass
+
+
+class Prompt(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "complete", "Complete"),
+        Binding("up", "step(-1)", "History"),
+        Binding("down", "step(1)", show=False),
+        Binding("escape", "dismiss", "Leave"),
+    ]
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._history: list[str] = []
+        self._recalled, self._draft = 0, ""
+        self._placed = ""  # the text that was last put there by something other than typing
+        self.input = Input(placeholder=_INVITATION, compact=True, select_on_focus=False)
+        self.completions = Completions()
+        self.error = Static(id="error")
+
+    def compose(self) -> ComposeResult:
+        yield self.completions
+        yield self.error
+        with Horizontal():
+            yield Static("› ", id="sign")
+            yield self.input
+
+    def begin(self, line: str = "") -> None:
+        if line:
+            self._place(line)
+        self.input.focus()
+
+    def on_descendant_focus(self) -> None:
+        self.input.placeholder = _EXAMPLES
+
+    def on_descendant_blur(self) -> None:
+        self.input.placeholder = _INVITATION
+        self._offer([])
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.value == self.input.value != self._placed:
+            self._placed, self.error.display = "", False
+            self._suggest()
+
+    def on_input_submitted(self) -> None:
+        if line := self.input.value.strip():
+            self._history = [*(each for each in self._history if each != line), line]
+            self._recalled, self.error.display = len(self._history), False
+            self._place("")
+            self._run(line)
+
+    def on_rows_chosen(self, event: Rows.Chosen) -> None:
+        event.stop()
+        self._accept(event.row.item)
+
+    @work(group="completing", exclusive=True)
+    async def action_complete(self) -> None:
+        row = self.completions.row
+        if row and row.key == (self._typed, row.item):
+            self._accept(row.item)
+        elif (found := await self._ask()) and (len(found) == 1 or self._typed[found[0].start :]):
+            self._accept(found[0])
+        else:
+            self._offer(found)
+
+    def action_step(self, by: int) -> None:
+        if self.completions.display:
+            self.completions.action_move(by)
+        elif 0 <= self._recalled + by <= len(self._history):
+            if self._recalled == len(self._history):
+                self._draft = self.input.value
+            self._recalled += by
+            self._place([*self._history, self._draft][self._recalled])
+
+    async def action_dismiss(self) -> None:
+        if self.completions.display:
+            self._offer([])
+        else:
+            self.error.display = False
+            await self.run_action("screen.escape")
+
+    @property
+    def _typed(self) -> str:
+        return self.input.value[: self.input.cursor_position]
+
+    async def _ask(self) -> list[Completion]:
+        typed = self._typed
+        found = await asyncio.wrap_future(self._bench.complete(typed))
+        return (found or []) if typed == self._typed else []
+
+    @work(group="suggesting", exclusive=True)
+    async def _suggest(self) -> None:
+        """Unasked, only where a word has been begun or a member must follow."""
+        typed = self._typed
+        begun = typed[-1:].isalpha() or typed.endswith((".", "\\", "_", "/", "new ", "throws "))
+        self._offer([each for each in await self._ask() if each.text != typed[each.start :]] if begun else [])
+
+    def _offer(self, found: list[Completion]) -> None:
+        found = found[:_MAX_OFFERED] if self.input.has_focus else []
+        width = max((len(each.text) for each in found), default=0)
+        rows = [
+            Row(text(f" {each.text:{width}}  ", (each.hint, FAINT)), (self._typed, each), each)
+            for each in found
+        ]
+        self.completions.show(rows)
+        self.completions.display = bool(rows)
+        if rows:
+            height = min(len(rows), 7)
+            self.completions.styles.height = height
+            self.completions.styles.width = max(each.text.cell_length for each in rows) + 2
+            self.completions.styles.offset = (found[0].start + 2, -height)
+
+    def _accept(self, completion: Completion) -> None:
+        head = self.input.value[: completion.start] + completion.text
+        self._place(head + self.input.value[self.input.cursor_position :], len(head))
+
+    def _place(self, line: str, cursor: int | None = None) -> None:
+        self._placed = self.input.value = line
+        self.input.cursor_position = len(line) if cursor is None else cursor
+        self._offer([])
+
+    @work(group="running")
+    async def _run(self, line: str) -> None:
+        report = await asyncio.wrap_future(self._bench.run(line))
+        if report and report.status == "error" and not self.input.value:
+            self._complain(line, report.diagnostics[-1])
+
+    def _complain(self, line: str, diagnostic: Diagnostic) -> None:
+        """Give the line back, with the cursor and a row of carets at the fault."""
+        span = (
+            diagnostic.span
+            if diagnostic.span.source.text == line
+            else replace(diagnostic.span, start=0, end=0)
+        )
+        self._place(line, span.end or len(line))
+        remedy = prose(diagnostic.remedy and f"; {diagnostic.remedy}").stylize_before(FAINT)
+        pointers = " " * (text(line[: span.start]).cell_length + 2) + "▾" * max(span.end - span.start, 1)
+        sentence = text(mark("error"), prose(diagnostic.message.replace("\n", " ")), remedy)
+        self.error.update(sentence + "\n" + text((pointers[: self.size.width - 2], BAD)))
+        self.error.display = True

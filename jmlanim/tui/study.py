@@ -1,0 +1,139 @@
+"""What has been found out about one state. The solver thread fills it in; the screen only reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from jmlanim.animation import breaches
+from jmlanim.animation.breaches import Standing
+from jmlanim.animation.inspection import Entry, Inspector, Reading
+from jmlanim.animation.remarks import missing_outcomes
+from jmlanim.animation.script import offers
+from jmlanim.animation.script.history import Node
+from jmlanim.animation.script.offers import Offer, Operation, Way
+from jmlanim.animation.steps import Step
+from jmlanim.behaviors import BehaviorGraph, graph_of
+from jmlanim.model.source import Diagnostic, Span
+from jmlanim.tui.solver_thread import Chore
+
+MAX_NARROWED = 3
+
+
+class Study:
+    """Each method that returns chores leaves out those that are done."""
+
+    def __init__(self, steps: Sequence[Step], written: str, now: Inspector, before: Inspector | None) -> None:
+        self.inspector = now
+        self.readings: dict[str, Reading] = {}
+        self.standings: list[Standing] | None = None
+        self.offers: dict[Way, Offer] = {}
+        self.taken: list[int] | None = None  # the behaviours of the last call that can have occurred
+        calls = steps[-1].calls if steps else ()
+        self.graph: BehaviorGraph | None = graph_of(calls[-1].transition.method) if calls else None
+        self._steps, self._written, self._before = steps, written, before
+        self._operations: dict[str, list[Operation]] = {}
+        self._done: set[object] = set()
+
+    def operations(self, subject: Entry) -> list[Operation]:
+        assert subject.decl is not None
+        if subject.key not in self._operations:
+            self._operations[subject.key] = (
+                offers.on_class(subject.decl, self.inspector.state)
+                if subject.kind == "class"
+                else offers.on_object(subject.key, subject.decl)
+            )
+        return self._operations[subject.key]
+
+    def read(self, entries: Iterable[Entry]) -> Iterator[Chore]:
+        return (partial(self._read, each) for each in entries if each.part and each.key not in self.readings)
+
+    def check(self) -> Iterator[Chore]:
+        return self._once(self._check)
+
+    def judge(self, operations: Sequence[Operation]) -> Iterator[Chore]:
+        """Each method's first behaviour before any second one, so that all get a mark early."""
+        ways = [
+            (rank, each, way) for each in operations for rank, way in enumerate(each.ways + each.other_ways)
+        ]
+        for _, operation, way in sorted(ways, key=lambda entry: entry[0]):
+            if way not in self.offers:
+                yield partial(self._judge, operation, way)
+
+    def diagnose(self) -> Iterator[Chore]:
+        for position, standing in enumerate(self.standings or ()):
+            if standing.fails and not standing.remark:
+                yield partial(self._diagnose, position)
+        yield from self._once(self._trace)
+
+    def remark(self, variables: Sequence[Entry], tell: Callable[[list[Diagnostic]], None]) -> Iterator[Chore]:
+        """What else there is to say about the last step."""
+        if self._steps:
+            yield from self._once(lambda: tell(self._narrowing(variables)), "narrowing")
+            yield from self._once(lambda: tell(missing_outcomes(self._steps[-1])), "outcomes")
+
+    def _once(self, work: Callable[[], None], key: object = None) -> Iterator[Chore]:
+        def chore() -> None:
+            work()
+            self._done.add(key or work)
+
+        if (key or work) not in self._done:
+            yield chore
+
+    def _read(self, entry: Entry) -> None:
+        self.readings[entry.key] = self.inspector.reading(entry, self._before)
+
+    def _check(self) -> None:
+        self.standings = breaches.standings(self.inspector.state)
+
+    def _judge(self, operation: Operation, way: Way) -> None:
+        self.offers[way] = offers.judge(self.inspector.state, operation, way)
+
+    def _diagnose(self, position: int) -> None:
+        assert self.standings is not None
+        self.standings[position] = breaches.diagnosed(self.standings[position], self._steps)
+
+    def _trace(self) -> None:
+        self.taken = offers.behaviors_taken(self._steps[-1], self._written) if self._steps else []
+
+    def _narrowing(self, variables: Sequence[Entry]) -> list[Diagnostic]:
+        narrowed = [
+            f"`{each.key}` from {reading.was} to {reading.description.text}"
+            for each in variables
+            if not each.depth and (reading := self.readings.get(each.key)) and reading.change == "narrowed"
+        ]
+        more = [f"and {len(narrowed) - MAX_NARROWED} more"] * (len(narrowed) > MAX_NARROWED)
+        message = f"step {len(self._steps)} narrowed {', '.join(narrowed[:MAX_NARROWED] + more)}"
+        return [Diagnostic("note", "narrowed", message)] if narrowed else []
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A node of the execution tree, copied so that the screen need not look at the tree itself."""
+
+    node: Node
+    text: str
+    spans: tuple[Span, ...]  # the contract of its call
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """All that the screen shows. Only `study` changes once it is made."""
+
+    study: Study
+    title: str
+    unsaved: bool
+    timeline: list[Moment]  # from the start, through the current state, along the latest branch
+    depth: int
+    stale: Node | None
+    unreplayed: list[str]
+    tree: list[Moment]
+    memory: list[Entry]
+    variables: list[Entry]
+    subject: Entry | None
+    operations: list[Operation]
+
+    @property
+    def current(self) -> Moment:
+        return self.timeline[self.depth]

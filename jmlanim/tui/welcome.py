@@ -1,0 +1,68 @@
+"""What to open: the bundled examples, or a path."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+from textual.app import App
+
+from jmlanim.tui.dialogs import Field, Form, Picker, Sheet
+from jmlanim.tui.filing import typed_path
+from jmlanim.tui.looks import FAINT, text
+from jmlanim.tui.rows import Row
+
+COPIES = Path("jmlanim-examples")
+_FIRST = ("purse", "overdraft")
+_LEAD = (
+    f"Run a JML specification before any code exists. An example is copied to `{COPIES}/`, for you to edit."
+)
+
+
+async def choose(app: App[None]) -> Path | None:
+    scripts = _examples()
+    width = max(len(each.stem) for each in scripts) + 2
+    rows = [
+        Row(text((f"{each.stem:{width}}", "bold"), _summary(each)), each, each, hang=width)
+        for each in scripts
+    ]
+    rows.append(
+        Row(text((f"{'open…':{width}}", "bold"), ("A file or a folder of your own.", FAINT)), 0, True)
+    )
+    while chosen := await app.push_screen_wait(Picker("jmlanim", lambda: rows, _LEAD)):
+        if path := _copy_of(chosen) if isinstance(chosen, Path) else await _ask_for_path(app):
+            return path
+    return None
+
+
+async def _ask_for_path(app: App[None]) -> Path | None:
+    field = Field("path", hint="an .anim, a specification or a folder; → completes", is_path=True)
+    sheet = Sheet("Open", "Open", [field])
+    while answer := await app.push_screen_wait(Form(sheet)):
+        if os.path.exists(path := typed_path(answer.values[0])):
+            return path
+        sheet = sheet.again(answer, f"there is no file or folder `{path}`")
+    return None
+
+
+def _examples() -> list[Path]:
+    scripts = sorted(Path(str(files("jmlanim.examples"))).glob("*/*.anim"))
+    return sorted(scripts, key=lambda each: (*_FIRST, each.stem).index(each.stem))
+
+
+def _summary(script: Path) -> str:
+    return script.read_text(encoding="utf-8").partition("\n")[0].removeprefix("//").strip()
+
+
+def _copy_of(script: Path) -> Path:
+    """A copy that is already there is kept. Where none can be made, the original serves."""
+    copy = COPIES / script.parent.name / script.name
+    with suppress(OSError):
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        for each in script.parent.iterdir():
+            if each.is_file() and not copy.with_name(each.name).exists():
+                shutil.copyfile(each, copy.with_name(each.name))
+    return copy if os.path.exists(copy) else script

@@ -1,0 +1,277 @@
+"""The animation behind the screen. Its public methods queue work for the solver thread and return at once."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from jmlanim.animation.inspection import Entry, Inspector
+from jmlanim.animation.script.completion import Completion, completions
+from jmlanim.animation.script.document import Document, stamps_of
+from jmlanim.animation.script.history import Node, drawing
+from jmlanim.animation.script.offers import clauses_of
+from jmlanim.animation.script.report import Report
+from jmlanim.animation.state import State
+from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.solver import Cancelled, Solver, warm_up
+from jmlanim.tui.solver_thread import Chore, SolverThread
+from jmlanim.tui.study import Moment, Study, View
+
+T = TypeVar("T")
+
+_REMEMBERED_STATES = 256
+# A new state is drawn as soon as this many of its fields, and of its newest variables, are known.
+_FIRST_FIELDS, _FIRST_VARIABLES = 16, 2
+_SECONDS_TO_DRAW = 0.06
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An entry of the transcript: script text, and the answer. With neither `said` nor `heading`, it adds
+    to the entry before it."""
+
+    report: Report
+    said: tuple[str, ...] = ()
+    heading: str = ""
+
+
+class Workbench:
+    def __init__(self, document: Document, show: Callable[[], object]) -> None:
+        """`show` is called on the solver thread when there is something to draw without delay."""
+        self.document = document
+        self.view: View | None = None
+        self.exchanges: deque[Exchange] = deque()
+        self.revision = 0  # grows whenever something more is known
+        self._show = show
+        self._shown: View | None = None
+        self._subject = ""
+        self._toggled: set[str] = set()
+        self._farthest: Node | None = None
+        self._told: set[str] = set()
+        self._inspector = lru_cache(_REMEMBERED_STATES)(Inspector)
+        self._study = lru_cache(_REMEMBERED_STATES)(self._new_study)
+        self.thread = SolverThread(self)
+
+    @property
+    def solver(self) -> Solver | None:
+        return self.document.session.solver
+
+    @property
+    def sources_changed(self) -> bool:
+        watched = self.document.watched
+        return self.thread.job is None and stamps_of(watched) != watched
+
+    def open(self) -> Future[Report | None]:
+        return self.perform("reading the specification", lambda: self._loaded("Opened", self.document.open()))
+
+    def reload(self) -> Future[Report | None]:
+        return self.perform("reloading", lambda: self._loaded("Reloaded", self.document.reload()))
+
+    def recover(self, backup: Path) -> Future[Report | None]:
+        return self.perform("recovering", lambda: self._loaded("Recovered", self.document.recover(backup)))
+
+    def run(self, *lines: str) -> Future[Report | None]:
+        """Run statements, up to the first that fails."""
+
+        def work() -> Exchange:
+            session, report, said = self.document.session, Report(), []
+            for line in lines:
+                before = session.current
+                report.merge(session.execute(line))
+                said.append(session.current.text if session.current.parent is before else line)
+                if report.halts:
+                    break
+            return Exchange(report, tuple(said))
+
+        return self.perform(lines[-1], work)
+
+    def go_to(self, node: Node) -> Future[Report | None]:
+        return self.perform("replaying", lambda: self._travel(node))
+
+    def forward(self) -> Future[Report | None]:
+        def work() -> Exchange:
+            ahead = self._line()[self.document.session.state.depth + 1 :]
+            return self._travel(ahead[0]) if ahead else Exchange(Report())
+
+        return self.perform("replaying", work)
+
+    def save(self, path: Path) -> Future[Report | None]:
+        def work() -> Exchange:
+            self.document.save(path)
+            return Exchange(Report(), heading=f"Saved {path}")
+
+        return self.perform("saving", work)
+
+    def select(self, key: str) -> None:
+        """Choose the object or class whose calls are offered."""
+        self._rearrange(lambda: setattr(self, "_subject", key))
+
+    def toggle(self, entry: Entry) -> None:
+        self._rearrange(lambda: self._toggled.symmetric_difference_update({entry.key}))
+
+    def complete(self, line: str) -> Future[list[Completion] | None]:
+        return self.ask(lambda: completions(self.document.session.state, line, self.document.session.folder))
+
+    def ask(self, question: Callable[[], T]) -> Future[T | None]:
+        return self.thread.submit("", question)
+
+    def perform(self, label: str, work: Callable[[], Exchange]) -> Future[Report | None]:
+        """Do something that belongs in the transcript, and may change the animation."""
+
+        def job() -> Report:
+            try:
+                exchange = work()
+            except InputError as error:
+                exchange = Exchange(
+                    Report("error", diagnostics=[error.diagnostic], halts=True), heading=label
+                )
+            except Cancelled:
+                exchange = Exchange(Report("undecided", halts=True), heading=f"Cancelled: {label}")
+            finally:
+                self._look()
+                self._keep_safe()
+            self.exchanges.append(exchange)
+            return exchange.report
+
+        return self.thread.submit(label, job)
+
+    def chores(self) -> Iterator[Chore]:
+        if not (view := self.view):
+            return
+        study = view.study
+        fields = [each for each in view.memory if each.part]
+        yield from self._counted(study.read([*fields[:_FIRST_FIELDS], *view.variables[:_FIRST_VARIABLES]]))
+        yield from self._counted(study.check())
+        if self._shown is not view or self.exchanges:
+            self._shown = view
+            yield self._show
+            yield lambda: self.thread.rest(_SECONDS_TO_DRAW)
+        yield warm_up
+        for chores in (
+            study.read(view.variables[:_FIRST_FIELDS]),
+            study.diagnose(),
+            study.judge(view.operations),
+            study.read([*fields, *view.variables]),
+            study.remark(view.variables, self.tell),
+        ):
+            yield from self._counted(chores)
+
+    def failed(self, error: Exception) -> None:
+        message = f"jmlanim itself failed: {type(error).__name__}: {error}"
+        remedy = "the animation is intact; please report this, with the saved animation"
+        self._tell_once(Diagnostic("error", "internal", message, remedy=remedy))
+
+    def _counted(self, chores: Iterator[Chore]) -> Iterator[Chore]:
+        for chore in chores:
+            yield chore
+            self.revision += 1
+
+    def tell(self, diagnostics: list[Diagnostic]) -> None:
+        if diagnostics:
+            self.exchanges.append(Exchange(Report(diagnostics=diagnostics)))
+
+    def _tell_once(self, diagnostic: Diagnostic) -> None:
+        if diagnostic.message not in self._told or (diagnostic.code == "internal" and self.thread.job):
+            self._told.add(diagnostic.message)
+            self.tell([diagnostic])
+
+    def _rearrange(self, change: Callable[[], object]) -> None:
+        def work() -> None:
+            change()
+            self._look()
+
+        self.ask(work)
+
+    def _loaded(self, verb: str, report: Report) -> Exchange:
+        self._study.cache_clear()
+        self._inspector.cache_clear()
+        session = self.document.session
+        counts = (
+            (len(session.engine.program.requested), "class", "classes"),
+            (len(session.steps), "step", "steps"),
+        )
+        summary = ", ".join(f"{count} {one if count == 1 else many}" for count, one, many in counts if count)
+        return Exchange(report, heading=f"{verb} {self.document.title}{summary and ': '}{summary}")
+
+    def _travel(self, node: Node) -> Exchange:
+        """Also as the statements that would lead there."""
+        session = self.document.session
+        here, there = session.current.path(), node.path()
+        shared = sum(one is other for one, other in zip(here, there, strict=False))
+        back = [f"back {len(here) - shared}".removesuffix(" 1")] * (len(here) > shared)
+        return Exchange(session.go_to(node), (*back, *(each.text for each in there[shared:])))
+
+    def _keep_safe(self) -> None:
+        self.document.watch()
+        try:
+            self.document.back_up()
+        except InputError as error:
+            message = f"unsaved steps would not survive a crash: {error.diagnostic.message}"
+            self._tell_once(Diagnostic("warning", "no-backup", message))
+
+    def _new_study(self, state: State) -> Study:
+        session = self.document.session
+        before = self._inspector(session.current.step.before) if session.current.step else None
+        return Study(session.steps, session.current.text, self._inspector(state), before)
+
+    def _line(self) -> list[Node]:
+        """The way to the current state, and on to where the user last was beyond it."""
+        session = self.document.session
+        line = [session.root, *(self._farthest or session.current).path()]
+        if session.current not in line or (len(line) > 1 and line[1].parent is not session.root):
+            line = [session.root, *session.current.path()]
+        while line[-1].children:
+            line.append(line[-1].children[-1])
+        self._farthest = line[-1]
+        return line
+
+    def _look(self) -> None:
+        document, session = self.document, self.document.session
+        study = self._study(session.state)
+        try:
+            memory, variables = (
+                each(self._toggled) for each in (study.inspector.memory, study.inspector.variables)
+            )
+        except Cancelled:  # only unfolding needs the solver
+            self._toggled.clear()
+            memory, variables = study.inspector.memory(), study.inspector.variables()
+        subject = self._subject_among(memory, variables, study)
+        self._subject = subject.key if subject else ""
+        self.view = View(
+            study,
+            document.title,
+            document.unsaved,
+            [_moment(each, each.text or "start") for each in self._line()],
+            session.state.depth,
+            document.stale,
+            list(session.unreplayed),
+            [_moment(node, line) for line, node in drawing(session.root, session.current)],
+            memory,
+            variables,
+            subject,
+            study.operations(subject) if subject else [],
+        )
+
+    def _subject_among(
+        self, memory: Sequence[Entry], variables: Sequence[Entry], study: Study
+    ) -> Entry | None:
+        """The one that was selected, unless a step has just named an object."""
+        objects = {each.key: each for each in memory if each.kind == "object"}
+        known = {each.key: each for each in (*variables, *memory) if each.decl} | objects
+        if self.view is None or self.view.study is not study:
+            earlier = {each.key for each in self.view.memory} if self.view else set()
+            named = (each.key for each in variables if each.key in objects and not each.opened)
+            if new := next((each for each in named if each not in earlier), None):
+                return objects[new]
+        classes = (each for each in memory if each.kind == "class" and study.operations(each))
+        return known.get(self._subject) or next(iter(objects.values()), None) or next(classes, None)
+
+
+def _moment(node: Node, text: str) -> Moment:
+    calls = node.step.calls if node.step else ()
+    return Moment(node, text, clauses_of(calls[-1].transition.cases) if calls else ())
