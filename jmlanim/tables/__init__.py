@@ -1,0 +1,1 @@
+"""Rule tables and PICT models: reading, checking, annotating and combining them. Knows nothing of JML."""

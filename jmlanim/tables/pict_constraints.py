@@ -1,0 +1,230 @@
+"""PICT's constraint language, read into the boxes that it forbids."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from jmlanim.model.source import InputError, Source, Span
+from jmlanim.tables.boxes import Box, everything, mask_of, shared, with_mask
+from jmlanim.tables.text import key, suggestion
+
+MAX_FORBIDDEN = 20_000
+_MAX_DEPTH = 100
+_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_TOKEN = re.compile(rf"""\#.*|\[(?:\\.|[^\]\\\n])*\]|"(?:\\.|[^"\\\n])*"|{_NUMBER}|\w+|<>|<=|>=|\S""")
+_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+@dataclass(frozen=True)
+class _Junction:
+    every: bool  # AND, else OR
+    operands: Sequence[_Predicate]
+
+
+@dataclass(frozen=True)
+class _Term:
+    true: list[Box]
+    false: list[Box]
+
+
+_Predicate = _Junction | _Term
+
+
+def forbidden_boxes(
+    source: Source, start: int, values: Mapping[str, Sequence[str]], negative: Sequence[int]
+) -> list[Box]:
+    """`values` are by the key of each parameter's name, and `negative` has the mask of those marked `~`."""
+    parser = _Parser(source, start, values, negative)
+    boxes: list[Box] = []
+    while (place := parser.ahead).text:
+        boxes += _boxes(_negated(parser.constraint()), parser.whole, place)
+        _limit(len(boxes), place)
+    return boxes
+
+
+def _negated(predicate: _Predicate) -> _Predicate:
+    if isinstance(predicate, _Term):
+        return _Term(predicate.false, predicate.true)
+    return _Junction(not predicate.every, [_negated(each) for each in predicate.operands])
+
+
+def _boxes(predicate: _Predicate, whole: Box, place: Span) -> list[Box]:
+    if isinstance(predicate, _Term):
+        return predicate.true
+    boxes = [whole] if predicate.every else []
+    for operand in predicate.operands:
+        more = _boxes(operand, whole, place)
+        _limit(len(boxes) * len(more) if predicate.every else len(boxes) + len(more), place)
+        joined = (shared(a, b) for a in boxes for b in more) if predicate.every else (*boxes, *more)
+        boxes = list(dict.fromkeys(filter(all, joined)))
+    return boxes
+
+
+def _limit(count: int, place: Span) -> None:
+    if count > MAX_FORBIDDEN:
+        message = f"the constraints expand to more than {MAX_FORBIDDEN:,} forbidden rows"
+        raise InputError("too-large", message, place)
+
+
+class _Parser:
+    def __init__(
+        self, source: Source, start: int, values: Mapping[str, Sequence[str]], negative: Sequence[int]
+    ) -> None:
+        self._names = list(values)
+        self._values = [_typed(each) for each in values.values()]
+        self._negative = negative
+        self.whole = everything(map(len, self._values))
+        self._tokens: Iterator[Span] = (
+            Span(source, *found.span()) for found in _TOKEN.finditer(source.text, start) if found[0][0] != "#"
+        )
+        self.ahead = Span(source, start, start)
+        self._next()
+
+    def constraint(self) -> _Predicate:
+        conditional = self._take("IF")
+        predicate = self._predicate(0)
+        if conditional:
+            self._expect("THEN")
+            branches = [_Junction(False, [_negated(predicate), self._predicate(0)])]
+            if self._take("ELSE"):
+                branches.append(_Junction(False, [predicate, self._predicate(0)]))
+            predicate = _Junction(True, branches)
+        self._expect(";")
+        return predicate
+
+    def _predicate(self, depth: int, word: str = "OR") -> _Predicate:
+        operands: list[_Predicate] = []
+        while not operands or self._take(word):
+            operands.append(self._predicate(depth, "AND") if word == "OR" else self._clause(depth))
+        return _Junction(word == "AND", operands) if len(operands) > 1 else operands[0]
+
+    def _clause(self, depth: int) -> _Predicate:
+        if depth > _MAX_DEPTH:
+            raise InputError("too-large", f"a constraint may be nested {_MAX_DEPTH} deep", self.ahead)
+        if self._take("NOT"):
+            return _negated(self._clause(depth + 1))
+        if self._take("("):
+            inner = self._predicate(depth + 1)
+            self._expect(")")
+            return inner
+        if self._take("ISNEGATIVE"):
+            return self._marked()
+        if self._take("ISPOSITIVE"):
+            return _negated(self._marked())
+        number = self._parameter()
+        return _negated(self._term(number)) if self._take("NOT") else self._term(number)
+
+    def _marked(self) -> _Predicate:
+        """The argument of `IsNegative` or `IsPositive`, as the claim that it, or any value, is marked `~`."""
+        self._expect("(")
+        if self._take(")"):
+            return _Junction(False, [self._among(*each) for each in enumerate(self._negative)])
+        first = last = self._next()
+        while self.ahead.text not in (")", ""):
+            last = self._next()
+        number = self._named(Span(first.source, first.start, last.end))
+        self._expect(")")
+        return self._among(number, self._negative[number])
+
+    def _term(self, number: int) -> _Predicate:
+        if self._take("IN"):
+            self._expect("{")
+            members = {self._literal(number)}
+            while self._take(","):
+                members.add(self._literal(number))
+            self._expect("}")
+            return self._where(number, lambda value: value in members)
+        if self._take("LIKE"):
+            place, pattern = self.ahead, self._literal(number)
+            if not isinstance(pattern, str):
+                raise InputError("bad-model", "LIKE is for text, and this parameter is numeric", place)
+            return self._where(number, lambda value: fnmatchcase(value, pattern.replace("[", "[[]")))
+        if not (holds := _RELATIONS.get(self.ahead.text)):
+            raise self._expected("=, <>, <, <=, >, >=, IN or LIKE")
+        self._next()
+        if self.ahead.text.startswith("["):
+            return self._comparison(number, holds)
+        literal = self._literal(number)
+        return self._where(number, lambda value: holds(value, literal))
+
+    def _comparison(self, number: int, holds: Callable[[Any, Any], bool]) -> _Term:
+        place, other = self.ahead, self._parameter()
+        if type(self._values[number][0]) is not type(self._values[other][0]):
+            raise InputError("bad-model", "one of these parameters is numeric and the other is text", place)
+        term = _Term([], [])
+        for level, left in enumerate(self._values[number]):
+            row = with_mask(self.whole, number, 1 << level)
+            right = self._among(
+                other, mask_of(n for n, v in enumerate(self._values[other]) if holds(left, v))
+            )
+            term.true.extend(filter(all, (shared(row, box) for box in right.true)))
+            term.false.extend(filter(all, (shared(row, box) for box in right.false)))
+        return term
+
+    def _where(self, number: int, holds: Callable[[Any], bool]) -> _Term:
+        return self._among(number, mask_of(n for n, value in enumerate(self._values[number]) if holds(value)))
+
+    def _among(self, number: int, mask: int) -> _Term:
+        true, false = (
+            [with_mask(self.whole, number, side)] if side else []
+            for side in (mask, self.whole[number] ^ mask)
+        )
+        return _Term(true, false)
+
+    def _parameter(self) -> int:
+        if not re.fullmatch(r"\[.*\]", self.ahead.text):
+            raise self._expected("a parameter's name in square brackets")
+        return self._named(self._next())
+
+    def _named(self, place: Span) -> int:
+        name = _unquoted(place.text) if place.text.startswith("[") else place.text
+        if key(name) not in self._names:
+            raise InputError(
+                "bad-model", f"there is no parameter `{name}`", place, suggestion(name, self._names)
+            )
+        return self._names.index(key(name))
+
+    def _literal(self, number: int) -> float | str:
+        if isinstance(self._values[number][0], float):
+            if not re.fullmatch(_NUMBER, self.ahead.text):
+                raise self._expected("a number, as all of this parameter's values are numbers")
+            return float(self._next().text)
+        if not re.fullmatch('".*"', self.ahead.text):
+            raise self._expected("a value in double quotes")
+        return key(_unquoted(self._next().text))
+
+    def _next(self) -> Span:
+        token = self.ahead
+        self.ahead = next(self._tokens, Span(token.source, token.end, token.end))
+        return token
+
+    def _take(self, word: str) -> bool:
+        return self.ahead.text.upper() == word and bool(self._next())
+
+    def _expect(self, word: str) -> None:
+        if not self._take(word):
+            raise self._expected(f"`{word}`")
+
+    def _expected(self, what: str) -> InputError:
+        return InputError("bad-model", f"expected {what}", self.ahead)
+
+
+def _typed(values: Iterable[str]) -> Sequence[float | str]:
+    texts = [key(each) for each in values]
+    return [float(each) for each in texts] if all(re.fullmatch(_NUMBER, each) for each in texts) else texts
+
+
+def _unquoted(token: str) -> str:
+    return re.sub(r"\\(.)", r"\1", token[1:-1])

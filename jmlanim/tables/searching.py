@@ -1,0 +1,60 @@
+"""Find one uncovered input: by splitting, and with the solver where that takes too many steps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from jmlanim.tables.boxes import Box, Index, bits, runs
+from jmlanim.tables.splitting import TooHard, uncovered
+
+
+class Search:
+    def __init__(self, index: Index, timeout: float) -> None:
+        self.index = index
+        self._timeout = timeout
+        self._timed_out = False
+
+    def free(self, region: Box, among: int) -> Box | None:
+        """Some of the region that none of the boxes `among` has. Raises `TooHard` if that stays open."""
+        try:
+            return next(uncovered(self.index, region, among), None)
+        except TooHard:
+            return self.solve(region, among)
+
+    def solve(self, region: Box, among: int, others: Sequence[Box] = ()) -> Box | None:
+        """Like `free`, by the solver alone, and outside the other boxes too."""
+        # One time-out for each of a thousand rules would look like a hang.
+        if self._timed_out:
+            raise TooHard
+        boxes = [self.index.boxes[number] for number in bits(self.index.meets(region, among))]
+        try:
+            return _solve(region, [*boxes, *others], self._timeout)
+        except TooHard:
+            self._timed_out = True
+            raise
+
+
+def _solve(region: Box, boxes: Sequence[Box], timeout: float) -> Box | None:
+    from jmlanim.solver import No, Solver, Sort, Store, Term, Terms, Undetermined, Yes
+
+    terms = Terms()
+    parts = [
+        terms.variable(f"factor{f}", Sort.INT, 0, mask.bit_length() - 1) for f, mask in enumerate(region)
+    ]
+
+    def among(factor: int, mask: int) -> Term:
+        return terms.or_(*(terms.within(parts[factor], start, end - 1) for start, end in runs(mask)))
+
+    def outside(box: Box) -> Term:
+        return terms.or_(*(terms.not_(among(f, mask)) for f, mask in enumerate(box) if region[f] & ~mask))
+
+    facts = [*(among(factor, mask) for factor, mask in enumerate(region)), *map(outside, boxes)]
+    answer = Solver(terms, timeout, max_length=0).solve(Store(terms), *facts)
+    if answer == No():
+        return None
+    if not isinstance(answer, Yes):
+        raise TooHard
+    try:
+        return tuple(1 << int(answer.model.value(part)) for part in parts)
+    except Undetermined:
+        raise TooHard from None
