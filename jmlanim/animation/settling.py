@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from jmlanim.animation.encoding.constants import text_of
@@ -15,7 +15,7 @@ from jmlanim.animation.witness import World
 from jmlanim.model.expressions import Box, Constant, EnumConstant, Expr
 from jmlanim.model.types import ClassType, Primitive, Type, erased, is_reference, unboxed
 from jmlanim.model.values import Boxed, EnumValue, Reference, Unevaluable, Value
-from jmlanim.solver import Answer, Model, Term, Yes
+from jmlanim.solver import Answer, Model, Store, Term, Yes
 
 # Elements past this index stay as the solver has them, and chains of objects end at this depth.
 MAX_ELEMENTS = 256
@@ -38,8 +38,8 @@ class Settled:
     choices: list[Term] = field(default_factory=list)  # an equation for each value, even one that was implied
 
 
-# The terms to keep near zero for a part, most important first.
-Taste = Callable[[Part, Heap], Iterable[Term]]
+# Gives an instance, with the values that it likes best for these parts, of a store that has one.
+Chooser = Callable[[Store, Sequence[tuple[Part, Heap]]], Answer]
 
 
 def settle(
@@ -47,12 +47,12 @@ def settle(
     parts: Sequence[tuple[Part, Heap]],
     extra: Sequence[Term] = (),
     only_new: bool = False,
-    taste: Taste | None = None,
+    choose: Chooser | None = None,
 ) -> Settled:
     """The canonical instance of the state in which `extra` holds, down through these parts.
 
     With `only_new`, an object is followed only if the heap that comes with its part created it.
-    A `taste` replaces the preference for the least values.
+    `choose` replaces the preference for the least values.
     """
     solver = state.engine.solver
     settled = Settled(solver.solve(state.store, *extra), [], list(extra))
@@ -60,9 +60,11 @@ def settle(
     for _ in range(MAX_ROUNDS):
         if not parts or not isinstance(settled.answer, Yes):
             break
-        wanted = (term for part, heap in parts for term in (taste or _least)(part, heap))
-        order = [term for term in wanted if not state.store.simplify(term).is_constant]
-        answer = solver.canonical(state.store, settled.constraints, order) if order else settled.answer
+        if choose:
+            answer = choose(state.store.assume(*settled.constraints), parts)
+        else:
+            order = [term for part, heap in parts for term in _preferences(state, part, heap)]
+            answer = solver.canonical(state.store, settled.constraints, order) if order else settled.answer
         if not isinstance(answer, Yes):
             break
         settled.answer = answer
@@ -71,7 +73,8 @@ def settle(
     return settled
 
 
-def _least(part: Part, heap: Heap) -> Iterator[Term]:
+def _preferences(state: State, part: Part, heap: Heap) -> Iterator[Term]:
+    """The terms to keep small for this part."""
     terms, value = heap.terms, part.value
     if isinstance(value, Seq):
         value = value.length
@@ -82,7 +85,8 @@ def _least(part: Part, heap: Heap) -> Iterator[Term]:
     elif primitive := unboxed(part.type):
         yield terms.eq(value, terms.integer(0))
         value = heap.constants.unbox(value, primitive)
-    yield value
+    if not state.store.simplify(value).is_constant:
+        yield value
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ def main(arguments: argparse.Namespace) -> int:
         if report.halts:
             return EXIT_STATUS[replayed]
     # The suffix keeps it apart from the class that `generate` writes for a specification of that name.
-    name = arguments.name or f"{Path(arguments.script).stem.strip('-')} animation".strip()
+    name = arguments.name or f"{Path(arguments.script).stem} animation".replace("_", " ").strip("- ")
     export = export_animation(session, name, arguments.junit, arguments.combine, arguments.branches)
     tell(export.notes)
     files = save([export.suite], arguments.output, arguments.force)

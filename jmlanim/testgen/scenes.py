@@ -18,7 +18,8 @@ from jmlanim.model.statements import Statement
 from jmlanim.model.types import ArrayType, Type, is_reference, unboxed
 from jmlanim.solver import Answer, Model, No, Solver, Store, Term, Undetermined, Yes
 from jmlanim.testgen.sites import Claim, Site
-from jmlanim.testgen.styles import Style, Taste
+from jmlanim.testgen.styles import Style
+from jmlanim.testgen.taste import Taste
 
 # Boundaries and extremes are many and none is essential, so each gets less time than `timeout`.
 BRIEF_SECONDS = 2.0
@@ -96,16 +97,17 @@ class Scene:
         if not isinstance(answer, Yes):
             return answer
         choices: list[Term] = []
+        taste = Taste(self.solver, styles, seed)
         # Lengths and contents go first, or the greatest index would ask for the longest array.
         for wanted in (True, False):
-            parts = [(part, each.heap) for part, each in self.inputs if _has_contents(part.type) == wanted]
-            with briefly(self.solver):
-                settled = settle(
-                    replace(self.state, store=store), parts, (), True, Taste(styles, store, seed)
-                )
-            if isinstance(settled.answer, Yes):
-                answer, store = settled.answer, store.assume(*settled.constraints)
-                choices += settled.choices
+            if parts := [
+                (part, each.heap) for part, each in self.inputs if _has_contents(part.type) == wanted
+            ]:
+                with briefly(self.solver):
+                    settled = settle(replace(self.state, store=store), parts, (), True, taste.choose)
+                if isinstance(settled.answer, Yes):
+                    answer, store = settled.answer, store.assume(*settled.constraints)
+                    choices += settled.choices
         instance = instance_of(self.steps, answer.model)
         if isinstance(instance, Answer):
             return instance

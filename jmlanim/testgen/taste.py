@@ -1,0 +1,181 @@
+"""Choosing values in a style, one after the other.
+
+Most wishes are granted by propagation alone. Only an extreme is worth an optimisation: asking for the
+nearest value to every wish made tests several times dearer.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from random import Random
+
+from jmlanim.animation.creation import is_container
+from jmlanim.animation.encoding import typing
+from jmlanim.animation.encoding.heap import Heap
+from jmlanim.animation.encoding.universe import enum_decl
+from jmlanim.animation.encoding.values import Seq
+from jmlanim.animation.parts import Part
+from jmlanim.animation.settling import Letter
+from jmlanim.model.expressions import Constant, Expr, Index, Name, Variable, walk
+from jmlanim.model.types import INTEGER_RANGES, Primitive, Type, is_reference, is_subtype, unboxed
+from jmlanim.solver import Answer, Extreme, Solver, Sort, Store, Term, Undetermined, Unknown, Yes
+from jmlanim.testgen.styles import TYPICAL, Style
+
+_LARGEST_FLOAT = {Sort.FLOAT32: 3.4028234663852886e38, Sort.FLOAT64: sys.float_info.max}
+_LETTERS = {"equal": "e", "extreme": ' "Z09\\é'}
+# Up to here a test's input is small: the code has no excuse for being slow on it.
+_SMALL = 1000
+
+
+class Taste:
+    """Equal seeds give equal wishes."""
+
+    def __init__(self, solver: Solver, styles: Mapping[Variable, Style], seed: str) -> None:
+        self._solver, self._terms, self._styles = solver, solver.terms, styles
+        self._random = Random(seed)
+        self._serial = count(2)
+        self._repeated = self._random.randint(2, 30)
+
+    def choose(self, store: Store, parts: Sequence[tuple[Part, Heap]]) -> Answer:
+        self._store, self._answer = store, self._solver.solve(store)
+        self._doubts = 0
+        for part, heap in parts:
+            if isinstance(self._answer, Yes) and self._doubts < 2:
+                with suppress(Undetermined):
+                    self._part(part, heap)
+        return self._answer
+
+    def _part(self, part: Part, heap: Heap) -> None:
+        terms, value, path = self._terms, part.value, part.path
+        owner = path.string if isinstance(path, Letter) else path
+        root = next((node.variable for node in walk(owner) if isinstance(node, Name)), None)
+        style = self._styles.get(root, TYPICAL) if root else TYPICAL
+        if isinstance(value, Seq):
+            self._length(value.length, owner, style)
+        elif isinstance(path, Letter):
+            self._near(value, self._letter(style), 20)
+        elif not is_reference(part.type):
+            self._primitive(value, part.type, path, style)
+        elif self._grant(typing.is_present(heap, value)):
+            if primitive := unboxed(part.type):
+                self._primitive(heap.constants.unbox(value, primitive), primitive, path, style)
+            elif decl := enum_decl(part.type):
+                ordinal = self._wish(0, len(decl.enum_constants) - 1, path, style, style.ordinal)
+                self._grant(terms.eq(value, terms.integer(heap.universe.enum_range(decl)[0] + ordinal)))
+            elif not isinstance(path, Name):
+                self._inner_object(value, part.type, heap)
+
+    def _length(self, length: Term, path: Expr, style: Style) -> None:
+        wish = self._random.randint(3, 6) if style.length is None else style.length
+        if any(isinstance(node, Index) for node in walk(path)):
+            wish = self._random.randint(1, 4)
+        self._extreme(length, wish, None, False) or self._extreme(length, None, wish, True)
+
+    def _letter(self, style: Style) -> int:
+        return ord(self._random.choice(_LETTERS.get(style.numbers, "abcdefgh")))
+
+    def _inner_object(self, value: Term, type_: Type, heap: Heap) -> None:
+        """Of a class that is easy to write down, and shared with nothing."""
+        string = heap.universe.string
+        if is_subtype(string, type_):
+            self._grant(typing.has_class(heap, value, [string]))
+        elif is_container(type_):
+            self._grant(typing.has_class(heap, value, [type_]))
+        self._grant(self._terms.eq(value, heap.reference(next(self._serial))))
+
+    def _primitive(self, value: Term, type_: Type, path: Expr, style: Style) -> None:
+        terms = self._terms
+        if type_ is Primitive.BOOLEAN:
+            self._grant(value if self._wish(0, 1, path, style) else terms.not_(value))
+        elif value.sort is Sort.INT:
+            self._integer(value, type_, path, style)
+        elif largest := _LARGEST_FLOAT.get(value.sort):
+            fixed = {"least": -largest, "greatest": largest, "zero": 0.0, "nan": math.nan}
+            usual = self._wish(-4 * _SMALL, 4 * _SMALL, path, style) / 4
+            wishes = (fixed.get(style.numbers, usual), usual, 0.5, -usual, 0.0)
+            any(self._grant(terms.eq(value, terms.floating(each, value.sort))) for each in wishes)
+
+    def _integer(self, value: Term, type_: Type, path: Expr, style: Style) -> None:
+        low, high = self._store.interval(value)
+        least, greatest = INTEGER_RANGES.get(type_, INTEGER_RANGES[Primitive.LONG])
+        low, high = least if low is None else low, greatest if high is None else high
+        letter = self._letter(style) if type_ is Primitive.CHAR else None
+        wish = self._wish(low, high, path, style, letter)
+        if style.numbers in ("least", "greatest"):
+            self._extreme(value, low, high, style.numbers == "greatest")
+        elif isinstance(path, Index) and not self._is(value, wish):
+            # In a sorted array the solver's own value repeats the one before. A step away from it does not.
+            current, step = self._current(value), self._random.randint(1, 9)
+            any(self._is(value, current + each) for each in (step, -step, 0) if abs(current) < _SMALL)
+        self._near(value, wish, 60)
+
+    def _wish(self, low: int, high: int, path: Expr, style: Style, usual: int | None = None) -> int:
+        random, position = self._random, _position(path)
+        match style.numbers:
+            case "least":
+                return low
+            case "greatest":
+                return high
+            case "extreme":
+                return high if position % 2 else low
+            case "zero":
+                return min(max(0, low), high)
+            case "equal":
+                usual = self._repeated
+            case "falling":
+                usual = self._repeated - 7 * position
+            case "large":
+                usual = random.randint(101, _SMALL - 1)
+            case "negative":
+                usual = -random.randint(2, 60)
+            case _ if usual is None:
+                usual = random.randint(-20, 60) if isinstance(path, Index) else random.randint(2, 60)
+        if low <= usual <= high:
+            return usual
+        if high - low <= _SMALL:
+            inset = int(high - low > 3)
+            return random.randint(low + inset, high - inset)
+        return min(low + abs(usual), high) if usual < low else max(high - abs(usual), low)
+
+    def _near(self, value: Term, wish: int, radius: int) -> None:
+        if not self._is(value, wish):
+            for low, high in ((wish - radius, wish + radius), (-_SMALL, _SMALL)):
+                if self._grant(self._terms.within(value, low, high)):
+                    break
+            self._is(value, self._current(value))
+
+    def _extreme(self, value: Term, low: int | None, high: int | None, largest: bool) -> bool:
+        """The greatest or least value between these limits, if there is any."""
+        end = high if largest else low
+        assert end is not None
+        if self._is(value, end):
+            return True
+        if not self._grant(self._terms.within(value, low, high)):
+            return False
+        found = self._solver.extreme(self._store, value, largest)
+        return isinstance(found, Extreme) and isinstance(found.value, int) and self._is(value, found.value)
+
+    def _current(self, value: Term) -> int:
+        assert isinstance(self._answer, Yes)
+        return int(self._answer.model.value(value))
+
+    def _is(self, value: Term, number: int) -> bool:
+        return self._grant(self._terms.eq(value, self._terms.integer(number)))
+
+    def _grant(self, wish: Term) -> bool:
+        if (known := self._store.simplify(wish)).is_constant:
+            return bool(known.value)
+        answer = self._solver.solve(store := self._store.assume(wish))
+        self._doubts += isinstance(answer, Unknown)
+        if isinstance(answer, Yes):
+            self._store, self._answer = store, answer
+        return isinstance(answer, Yes)
+
+
+def _position(path: Expr) -> int:
+    index = path.index if isinstance(path, Index) else None
+    return index.value if isinstance(index, Constant) and isinstance(index.value, int) else 0
