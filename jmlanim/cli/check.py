@@ -8,8 +8,25 @@ from pathlib import Path
 
 from jmlanim.analysis.findings import CODES, Finding, is_defect, unsuppressed
 from jmlanim.analysis.rendering import as_json, as_sarif, as_text, tally
-from jmlanim.cli.common import BAD_INPUT, FINDING, FINE, UNDECIDED, add_format, gravest, print_json, tell
-from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.cli.common import (
+    BAD_INPUT,
+    FINDING,
+    FINE,
+    UNDECIDED,
+    add_format,
+    gravest,
+    options_of,
+    print_json,
+    tell,
+)
+from jmlanim.model.configuration import suppressed_codes
+from jmlanim.model.source import Diagnostic
+
+MOST_JOBS = 61  # what Windows can wait for
+EXAMPLES = """examples:
+  jmlanim check Purse.java
+  jmlanim check src --suppress overflow --scripts findings
+  jmlanim check src --format sarif > jml.sarif"""
 
 
 @dataclass
@@ -60,17 +77,37 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--suppress", action="append", default=[], choices=CODES, metavar="CODE", help="leave out this code"
     )
-    parser.epilog = "examples:\n  jmlanim check Purse.java\n  jmlanim check src --format sarif > jml.sarif"
+    parser.add_argument(
+        "--jobs", type=_count, metavar="N", help="processes (default: by size and processors)"
+    )
+    parser.add_argument("--scripts", type=Path, metavar="DIR", help="save each finding's animation here")
+    parser.epilog = EXAMPLES
 
 
 def main(arguments: argparse.Namespace) -> int:
-    output = Output(arguments.format, frozenset(arguments.suppress))
+    output = Output(arguments.format, frozenset([*arguments.suppress, *suppressed_codes(Path.cwd(), CODES)]))
     # Rule tables are taken out of the paths here.
     specifications = arguments.paths
     if specifications:
         _check_specifications(specifications, arguments, output)
+    if arguments.scripts:
+        _save_scripts(output.findings, arguments.scripts)
     return output.close()
 
 
 def _check_specifications(paths: list[Path], arguments: argparse.Namespace, output: Output) -> None:
-    raise InputError("unsupported", f"{paths[0]} is not a rule table")
+    from jmlanim.cli.check_specifications import check_specifications
+
+    check_specifications(paths, options_of(arguments), arguments.jobs, output)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= MOST_JOBS:
+        raise argparse.ArgumentTypeError(f"takes a number from 1 to {MOST_JOBS}")
+    return int(text)
+
+
+def _save_scripts(findings: list[Finding], folder: Path) -> None:
+    from jmlanim.analysis.check.scripts import save_scripts
+
+    save_scripts(findings, folder)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from jmlanim.model.files import read_script
 from jmlanim.model.options import Options
-from jmlanim.model.source import InputError, Source, Span
+from jmlanim.model.source import NOWHERE, InputError, Source, Span
 
 FILE_NAME = "jmlanim.toml"
 
@@ -15,22 +17,42 @@ FILE_NAME = "jmlanim.toml"
 def configured(folder: Path) -> Options:
     """The options of the nearest configuration file in or above a folder."""
     options = Options()
+    source, settings = _nearest(folder)
+    for name, value in settings.items():
+        if name != "check":
+            text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+            options = options.with_option(name, text, _place(source, name))
+    return options
+
+
+def suppressed_codes(folder: Path, known: Collection[str]) -> list[str]:
+    """What `suppress` lists in the table `[check]`."""
+    source, settings = _nearest(folder)
+    match settings.get("check", {}):
+        case {"suppress": list(codes), **others} if not others:
+            if unknown := [each for each in codes if not isinstance(each, str) or each not in known]:
+                message, remedy = f"`{unknown[0]}` is no code of `check`", f"the codes are {', '.join(known)}"
+                raise InputError("bad-configuration", message, _place(source, "suppress"), remedy)
+            return codes
+        case dict(table) if not table:
+            return []
+    message = '`[check]` takes one setting, as in `suppress = ["gap"]`'
+    raise InputError("bad-configuration", message, _place(source, "check"))
+
+
+def _nearest(folder: Path) -> tuple[Source, dict[str, Any]]:
     path = next(
         (each / FILE_NAME for each in (folder, *folder.parents) if (each / FILE_NAME).is_file()), None
     )
     if path is None:
-        return options
+        return NOWHERE.source, {}
     import tomllib
 
     source = read_script(path)
     try:
-        settings = tomllib.loads(source.text)
+        return source, tomllib.loads(source.text)
     except tomllib.TOMLDecodeError as error:
         raise InputError("bad-configuration", f"{path} is not valid TOML: {error}") from None
-    for name, value in settings.items():
-        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-        options = options.with_option(name, text, _place(source, name))
-    return options
 
 
 def _place(source: Source, key: str) -> Span:

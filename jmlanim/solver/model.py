@@ -35,6 +35,10 @@ class Model:
                 return value
             self._table.top.update(self._choose(search, broken))
 
+    def cells(self) -> dict[Term, Value]:
+        """The values that have been chosen so far."""
+        return {cell: value for cell, value in self._table.items() if cell.function}
+
     def _choose(self, search: Search, cell: Term) -> dict[Term, Value]:
         """The value nearest zero that keeps a cell's axiom, with the new cells that this needs."""
         terms = search.terms

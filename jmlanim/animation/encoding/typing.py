@@ -105,6 +105,11 @@ def function_for(heap: Heap, slot: Slot, level: int | None = None) -> Function:
     return Function(name, Sort.INT, low, high, level, small=False, axiom=_reference_axiom(heap, slot))
 
 
+def is_length(term: Term) -> bool:
+    """Whether it reads the length of an array or a sequence; no Java type has the same range."""
+    return term.function is not None and (term.function.low, term.function.high) == (0, MAX_LENGTH)
+
+
 def reference_arguments(slot: Slot, arguments: Sequence[Term]) -> list[tuple[Term, Type]]:
     """The objects among a derived slot's arguments, with their static types."""
     member = slot.key

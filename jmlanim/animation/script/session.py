@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -26,6 +25,7 @@ from jmlanim.animation.state import State
 from jmlanim.animation.steps import Refusal, Step
 from jmlanim.behaviors import graph_of
 from jmlanim.model.expressions import Call
+from jmlanim.model.files import relative_path
 from jmlanim.model.options import OPTIONS, Options
 from jmlanim.model.source import NOWHERE, Diagnostic, InputError, Source, Span
 from jmlanim.model.statements import Invoke
@@ -115,7 +115,7 @@ class Session:
         """The whole tree as a script that is to be saved in `folder`."""
         reading = [name for name in OPTIONS if name not in STEP_OPTIONS]
         lines = [*self.heading, *history.option_lines(Options(), self.options, reading)]
-        lines += (f"load {_relative(path, folder or self.folder)}" for path in self.paths)
+        lines += (f"load {relative_path(path, folder or self.folder)}" for path in self.paths)
         lines += (f"ignore {file}:{line}" for file, line in self.ignored)
         lines += history.replay_lines(self.root, self.current, Options(), self.options)
         return "\n".join([*lines, *self.unreplayed, ""])
@@ -367,10 +367,3 @@ class Session:
 def _attempt_line(state: State, line: str) -> tuple[Step | Refusal, str]:
     text, _ = next(lines_of(Source("<animation>", line)))
     return attempt(state, text)
-
-
-def _relative(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:  # on another drive
-        return path.resolve().as_posix()

@@ -1,0 +1,131 @@
+"""The explicit ways in which one call can end, as terms that a question can assert or range over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from jmlanim.animation.encoding import properties
+from jmlanim.animation.encoding.demands import Demand, attainable
+from jmlanim.animation.encoding.heap import Rules
+from jmlanim.animation.encoding.invocation import Exit, Invocation, Setting, Variation
+from jmlanim.animation.encoding.reach import Reached
+from jmlanim.animation.encoding.transition import Transition
+from jmlanim.model.classes import Method
+from jmlanim.model.contracts import Case, Contract
+from jmlanim.solver import Term, Terms
+
+# The input has level 0. A witness may show two outcomes, while a third ranges over all there are.
+FIRST, SECOND, EVERY = 1, 2, 3
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """Asks for an input at which no outcome of level `EVERY` makes `body` true."""
+
+    given: tuple[Term, ...]
+    body: Term
+
+
+@dataclass(frozen=True)
+class Ending:
+    exit: Exit
+    demands: list[Demand]
+
+
+class Outcomes:
+    """Those that some of a method's cases allow. With `lifted`, integers have no range."""
+
+    def __init__(
+        self, setting: Setting, call: Invocation, cases: Sequence[Case], level: int, lifted: bool = False
+    ) -> None:
+        self.terms, self._declaration = setting.heap.terms, call.method
+        self.method = _bound_by(call.method, cases)
+        self._declared = list(dict.fromkeys(decl for case in cases for decl in case.signals_only.declared))
+        # A broken invariant has a code of its own, so it must not make pure calls undefined.
+        variation = Variation(Rules(separate=True, lifted=lifted), level, callee_invariants=False)
+        invocation = replace(call, method=self.method)
+        self.transition = Transition(setting, invocation, bool(self._declared), variation)
+        self.structure = self.terms.and_(*(each.term for each in self.transition.structure))
+        self._owed: dict[Exit, list[Demand]] = {}
+
+    @cached_property
+    def endings(self) -> list[Ending]:
+        exits = [Exit(), *(Exit(throws=decl, explicit=True) for decl in self._declared)]
+        return [Ending(each, self.transition.outcome(each)) for each in exits]
+
+    def owed(self, ending: Ending) -> list[Demand]:
+        """The invariants, constraints and `initially` clauses that the code has to keep."""
+        if ending.exit not in self._owed:
+            self._owed[ending.exit] = [] if self.method.helper else self._properties(bool(ending.exit.thrown))
+        return self._owed[ending.exit]
+
+    def taken(self, ending: Ending, keeping: bool = False) -> Term:
+        """The call ends in this way and, with `keeping`, keeps what it owes."""
+        return self.terms.and_(self.structure, all_hold(self.terms, self._demands(ending, keeping)))
+
+    def occurs(self, keeping: bool = False) -> Term:
+        return self.terms.or_(*(self.taken(each, keeping) for each in self.endings))
+
+    def challenge(self, keeping: bool = False) -> Challenge:
+        terms = self.terms
+        ways = [attainable(terms, self._demands(each, keeping), EVERY) for each in self.endings]
+        body = terms.and_(self.structure, terms.or_(*(way for _, way in ways)))
+        return Challenge(tuple(fact for given, _ in ways for fact in given), body)
+
+    def undefined(self) -> Term:
+        """The state after the call is valid, and a postcondition has no value in it."""
+        terms = self.terms
+        ways = (
+            terms.and_(all_hold(terms, self.owed(each)), some_undefined(terms, each.demands))
+            for each in self.endings
+        )
+        return terms.and_(self.structure, terms.or_(*ways))
+
+    def _demands(self, ending: Ending, keeping: bool) -> list[Demand]:
+        return [*ending.demands, *(self.owed(ending) if keeping else ())]
+
+    def _properties(self, thrown: bool) -> list[Demand]:
+        transition = self.transition
+        encoder, before, after = transition.encoder, transition.before, transition.after
+        receiver = None if thrown and self.method.constructor else transition.receiver
+        objects: list[Reached] = []
+        for each in transition.participants:
+            if each is transition.receiver or each in transition.arguments:
+                changeable = after.change or self.method.constructor
+                objects += [each] if changeable and (receiver or each is not transition.receiver) else []
+            elif not thrown:
+                # A result that existed before is not this method's to mend.
+                objects.append(replace(each, guard=after.is_new(each.reference)))
+        return [
+            *properties.of_classes(encoder, transition.classes if after.change else (), after, 0),
+            *(demand for each in objects for demand in properties.of_object(encoder, each, after, 0)),
+            *properties.of_call(encoder, self._declaration, receiver, before, after, 0),
+        ]
+
+
+def all_hold(terms: Terms, demands: Iterable[Demand]) -> Term:
+    return terms.and_(*(each.fact(terms).term for each in demands))
+
+
+def some_undefined(terms: Terms, demands: Sequence[Demand]) -> Term:
+    """Evaluating the demands in order meets one that is undefined before one that is false."""
+    later = terms.false
+    for each in reversed(demands):
+        here = terms.and_(each.guard, terms.not_(each.predicate.defined))
+        later = terms.and_(each.known(terms), terms.or_(here, terms.and_(each.met(terms), later)))
+    return later
+
+
+def without_omitted_frames(cases: Sequence[Case]) -> list[Case]:
+    """The same cases, as if `assignable \\nothing` stood where nothing is written."""
+    return [
+        replace(case, frame=replace(case.frame, locations=())) if case.frame.origin == "omitted" else case
+        for case in cases
+    ]
+
+
+def _bound_by(method: Method, cases: Sequence[Case]) -> Method:
+    """A method like this one with just these cases, and nothing taken from its body."""
+    return replace(method, overrides=(), read_contract=lambda: Contract(tuple(cases)))

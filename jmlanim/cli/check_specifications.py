@@ -1,0 +1,112 @@
+"""The part of `jmlanim check` that presents what is found in specifications."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jmlanim.analysis.check.program import Result, Status, reading_of, subjects_of
+from jmlanim.analysis.check.suppression import faulty_suppressions
+from jmlanim.analysis.check.workers import check_classes
+from jmlanim.analysis.findings import CODES
+from jmlanim.model.options import Options
+from jmlanim.model.source import Diagnostic, Source, Span
+from jmlanim.parse import Reader
+
+if TYPE_CHECKING:
+    from jmlanim.cli.check import Output
+
+STATUSES: dict[Status, str] = {
+    "proved": "proved clean",
+    "bounded": "clean within bounds",
+    "flawed": "with defects",
+    "undecided": "undecided",
+    "unsupported": "unsupported",
+}
+# A further process costs a second or so, and reads the project again.
+METHODS_A_JOB = 40
+MOST_DEFAULT_JOBS = 8
+
+
+def check_specifications(paths: Sequence[Path], options: Options, jobs: int | None, output: Output) -> None:
+    reader = Reader(paths, options)
+    program = reader.program
+    sources = {each.path: each for each in program.sources}
+    output.remark([each for each in program.diagnostics if each.code not in CODES])
+    output.remark([fault for each in program.sources for fault in faulty_suppressions(each)])
+    output.undecided |= any(each.code == "java-syntax" for each in program.diagnostics)
+    _report(reading_of(program), output)
+    total = sum(len(subjects_of(decl)) for decl in program.requested)
+    jobs = jobs or min(os.cpu_count() or 1, total // METHODS_A_JOB, MOST_DEFAULT_JOBS)
+    methods = []
+    with _progress(total) as advance, closing(check_classes(reader, paths, options, jobs)) as results:
+        for result in results:
+            _report(result, output)
+            if result.doubts:
+                output.undecided = True
+                output.remark([_doubt(result, sources.get(result.place.file))])
+            if result.kind == "method":
+                methods.append(result)
+                advance()
+    _summarise(methods, output)
+
+
+def _report(result: Result, output: Output) -> None:
+    output.suppressed += result.suppressed
+    output.report(list(result.findings))
+
+
+def _doubt(result: Result, source: Source | None) -> Diagnostic:
+    subject = f"`{result.name}`" if result.name else f"the invariants of `{result.owner}`"
+    code = "unsupported" if result.status == "unsupported" else "undecided"
+    verb = "cannot check" if code == "unsupported" else "could not finish checking"
+    diagnostic = Diagnostic("warning", code, f"{verb} {subject}: {'; '.join(result.doubts)}")
+    if source is None:
+        return diagnostic
+    start = source.line_starts[result.place.line - 1] + result.place.column - 1
+    return replace(diagnostic, span=Span(source, start, start + len(result.name)))
+
+
+def _summarise(methods: Sequence[Result], output: Output) -> None:
+    counts = Counter(each.status for each in methods)
+    output.keys["summary"] = {"methods": len(methods), **{status: counts[status] for status in STATUSES}}
+    output.keys["methods"] = [
+        {
+            "file": each.place.file,
+            "line": each.place.line,
+            "class": each.owner,
+            "name": each.name,
+            "status": each.status,
+            "bounds": list(each.bounds),
+            "doubts": list(each.doubts),
+        }
+        for each in methods
+    ]
+    bounded: dict[str, list[str]] = {}
+    for each in (each for each in methods if each.status == "bounded"):
+        bounded.setdefault("; ".join(each.bounds), []).append(f"{each.owner}.{each.name}")
+    output.summary += (f"clean within {bounds}: {', '.join(names)}" for bounds, names in bounded.items())
+    parts = ", ".join(f"{counts[status]} {words}" for status, words in STATUSES.items())
+    output.summary.append(f"{len(methods)} method{'s' * (len(methods) != 1)} with a contract: {parts}")
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[], None]]:
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    console = Console(stderr=True, soft_wrap=True)
+    # Findings go above the bar only if they are meant for the terminal too.
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task("checking", total=total)
+        yield lambda: bar.advance(task)
