@@ -8,9 +8,9 @@ match Explorer(engine, stack).reach(full, prefer_forced=True, repeats=1000):
     case Found(statements=calls, subject=name, values={"x": argument}): ...
 """
 
+from jmlanim.analysis.explore.explorer import DEPTH, Explorer, read_goal, search_from
 from jmlanim.analysis.explore.goals import OUTER, Goal, Inevitable, Scene, satisfying
 from jmlanim.analysis.explore.results import Found, NotFound, Outcome, Undecided
-from jmlanim.analysis.explore.search import DEPTH, Explorer, search_from
 
 __all__ = [
     "DEPTH",
@@ -23,6 +23,7 @@ __all__ = [
     "Outcome",
     "Scene",
     "Undecided",
+    "read_goal",
     "satisfying",
     "search_from",
 ]

@@ -16,7 +16,7 @@ from jmlanim.animation.state import State
 from jmlanim.model.classes import Method
 from jmlanim.model.expressions import Expr, This, Variable, rewritten
 from jmlanim.model.types import Type, substituted, type_arguments
-from jmlanim.solver import Answer, Term
+from jmlanim.solver import Answer, Term, Terms
 from jmlanim.solver.term import conjuncts
 
 # The name under which `Scene.call` opens the enclosing instance of an inner class's constructor.
@@ -112,7 +112,7 @@ def instance_meeting(
     if isinstance(condition, Term):
         wanted = [*extra, condition]
         return solver.canonical(state.store, wanted, order) if order else solver.solve(state.store, *wanted)
-    given = [*extra, condition.given, condition.possible or state.engine.terms.true]
+    given = [*extra, necessary(solver.terms, condition)]
     return solver.forall_fails(state.store, given, condition.escape, condition.level, order)
 
 
@@ -124,3 +124,10 @@ def missing(state: State, condition: Term | Inevitable) -> Term:
             *(terms.not_(each) for each in conjuncts(condition) if each.level <= state.heap.level)
         )
     return terms.or_(terms.not_(condition.given), condition.escape)
+
+
+def necessary(terms: Terms, condition: Term | Inevitable) -> Term:
+    """What can be made true wherever the condition is met."""
+    if isinstance(condition, Term):
+        return condition
+    return terms.and_(condition.given, condition.possible or terms.true)

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from jmlanim.analysis.explore.commuting import commuting_pairs
+from jmlanim.analysis.explore.counting import Tally
 from jmlanim.analysis.explore.plans import Choice, Plan, Planner
-from jmlanim.analysis.explore.unrolling import Unrolled, Unroller, watched_cells
+from jmlanim.analysis.explore.unrolling import Fork, Unrolled, Unroller, watched_cells
 from jmlanim.animation.state import State
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.expressions import Variable
 from jmlanim.model.statements import Invoke
 from jmlanim.solver import Sort, Term, Yes
 from jmlanim.solver.term import subterms
+
+# Shorter sequences are quicker to search than to count.
+FIRST_TALLY = 4
 
 
 @dataclass(frozen=True)
@@ -33,14 +39,23 @@ class Track:
         self.unroller = Unroller()
         first = self.unroller.run(Unrolled(beginning.state), beginning.plan)
         self._depths = [_with_defaults(first) if first and beginning.plan else first]
+        self._tallies: dict[int, Tally] = {}
         self._loops: list[_Loop] | None = None
 
     def at(self, depth: int) -> Unrolled | None:
         """None if no sequence is that long."""
         while len(self._depths) <= depth:
             last = self._depths[-1]
-            self._depths.append(last and self.unroller.run(last, (Choice(tuple(self._moves())),)))
+            later = last and self.unroller.run(last, (Choice(tuple(self._moves())),))
+            self._depths.append(self._in_one_order(later) if later and len(self._depths) > 1 else later)
         return self._depths[depth]
+
+    def tally(self, depth: int) -> Tally | None:
+        first, last = self._depths[0], self.at(depth)
+        if depth not in self._tallies and first and last and depth >= FIRST_TALLY:
+            forks = [each for each in last.trace[-depth:] if isinstance(each, Fork)]
+            self._tallies[depth] = Tally(first.state, forks, last.state)
+        return self._tallies.get(depth)
 
     def repetitions(self, least: int, most: int, hint: list[Term]) -> Iterator[tuple[int, Unrolled]]:
         """States after one call made many times, for the counts that the constants in play suggest."""
@@ -63,6 +78,21 @@ class Track:
         decl, subject = self.beginning.decl, self.beginning.subject
         setting = self.planner.assignments(decl, subject) if self._assignments else ()
         return [*self.planner.moves(decl, subject), *setting]
+
+    @cached_property
+    def _commuting(self) -> set[tuple[int, int]]:
+        return commuting_pairs(self.beginning.state, self.beginning.decl, self._moves())
+
+    def _in_one_order(self, reached: Unrolled) -> Unrolled:
+        """Without the sequences whose last two calls give the same state in the other order."""
+        first, second = reached.trace[-2:]
+        assert isinstance(first, Fork) and isinstance(second, Fork)
+        terms, rules = reached.state.engine.terms, []
+        for position, plan in enumerate(first.plans):
+            allowed = [at for at, each in enumerate(second.plans) if (plan, each) not in self._commuting]
+            chosen = terms.eq(first.selector, terms.integer(position))
+            rules.append(terms.implies(chosen, terms.member(second.selector, allowed)))
+        return replace(reached, state=replace(reached.state, store=reached.state.store.assume(*rules)))
 
 
 def _with_defaults(first: Unrolled) -> Unrolled:

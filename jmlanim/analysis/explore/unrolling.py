@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TypeAlias
@@ -22,6 +22,7 @@ from jmlanim.model.source import Diagnostic
 from jmlanim.model.statements import Assign, Invoke, Statement
 from jmlanim.model.types import ClassType, SeqType, erased, is_reference
 from jmlanim.solver import Model, Sort, Term
+from jmlanim.solver.intervals import Interval
 from jmlanim.solver.term import subterms
 
 MAX_WATCHED_OBJECTS = 8
@@ -33,6 +34,8 @@ class Fork:
 
     selector: Term
     traces: tuple[Trace, ...]
+    plans: tuple[int, ...]  # each trace's position in the choice, which may have lost some
+    shifts: Mapping[Cell, Sequence[Interval]]  # by how much each trace can change a number
 
 
 Trace: TypeAlias = tuple[Statement | Fork, ...]
@@ -88,7 +91,8 @@ class Unroller:
         return reached
 
     def _choose(self, start: Unrolled, choice: Choice) -> Unrolled | None:
-        branches = [each for plan in choice.plans if (each := self.run(Unrolled(start.state), plan))]
+        runs = (self.run(Unrolled(start.state), plan) for plan in choice.plans)
+        branches = {at: each for at, each in enumerate(runs) if each}
         if not branches:
             return None
         merged = _merge(start.state, branches, choice)
@@ -139,18 +143,21 @@ def _size_slot(field: Field) -> Slot:
     return replace(slot, part="length") if isinstance(field.type, SeqType) else slot
 
 
-def _merge(base: State, branches: Sequence[Unrolled], choice: Choice) -> Unrolled:
-    terms = base.engine.terms
+def _merge(base: State, possible: Mapping[int, Unrolled], choice: Choice) -> Unrolled:
+    terms, branches = base.engine.terms, list(possible.values())
     level = max(each.state.heap.level for each in branches) + 1
     last = len(branches) - 1
     selector = terms.variable("choice", Sort.INT, 0, last, base.heap.level) if last else terms.integer(0)
     guarded = [(terms.eq(selector, terms.integer(at)), each.state) for at, each in enumerate(branches)]
     facts = [terms.implies(guard, _added(base, state)) for guard, state in guarded]
     known: dict[Cell, Term] = {}
+    shifts: dict[Cell, list[Interval]] = {}
     for cell in watched_cells(base):
         if summary := _summary(cell, guarded, level):
             known[cell], definition = summary
             facts += definition
+            if known[cell].sort is Sort.INT and not is_reference(cell[0].type):
+                shifts[cell] = [_shift(cell, base, state) for _, state in guarded]
     draft = Draft(
         replace(
             base,
@@ -171,12 +178,19 @@ def _merge(base: State, branches: Sequence[Unrolled], choice: Choice) -> Unrolle
         terms.implies(guard, terms.and_(*each.steady))
         for (guard, _), each in zip(guarded, branches, strict=True)
     ]
-    return Unrolled(draft.state, (Fork(selector, tuple(each.trace for each in branches)),), tuple(steady))
+    fork = Fork(selector, tuple(each.trace for each in branches), tuple(possible), shifts)
+    return Unrolled(draft.state, (fork,), tuple(steady))
 
 
 def _added(base: State, later: State) -> Term:
     stores = reversed(list(takewhile(lambda each: each is not base.store, later.store.history())))
     return base.engine.terms.and_(*(fact.term for store in stores for fact in store.added))
+
+
+def _shift(cell: Cell, before: State, after: State) -> Interval:
+    slot, owner = cell
+    old, new = (each.heap.read(slot, *owner) for each in (before, after))
+    return after.store.interval(before.engine.terms.sub(new, old))
 
 
 def _summary(cell: Cell, guarded: Sequence[tuple[Term, State]], level: int) -> tuple[Term, list[Term]] | None:

@@ -1,0 +1,155 @@
+"""Where a search on a class begins, and in which order it tries the depths."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from jmlanim.analysis.explore import plans
+from jmlanim.analysis.explore.goals import Goal, satisfying
+from jmlanim.analysis.explore.plans import Plan, Planner
+from jmlanim.analysis.explore.results import NotFound, Outcome, Undecided
+from jmlanim.analysis.explore.search import Place, Search
+from jmlanim.analysis.explore.tracks import Beginning, Track
+from jmlanim.animation.draft import Draft
+from jmlanim.animation.encoding.values import Unsupported
+from jmlanim.animation.engine import Engine
+from jmlanim.animation.script.session import Session
+from jmlanim.animation.state import State
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.expressions import EnumConstant, Old, walk
+from jmlanim.model.source import InputError, Source, Span
+from jmlanim.model.statements import Bind
+from jmlanim.model.types import ClassType, Primitive, erased
+from jmlanim.solver import Undetermined
+
+DEPTH = 10
+# An object that is built as an argument may first get this many calls, in sequences up to this deep.
+HISTORY = 2
+HISTORY_DEPTH = 3
+
+
+class Explorer:
+    """Searches on one class. Keep it for further goals, which then share its work.
+
+    With `static` there is no subject, and only static methods are called. With `assignments`,
+    setting a field that Java lets a client set counts as a call. `progress` hears each depth.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        decl: ClassDecl,
+        *,
+        static: bool = False,
+        assignments: bool = False,
+        progress: Callable[[int], object] = lambda depth: None,
+        beginning: Beginning | None = None,
+    ) -> None:
+        self.engine, self.decl, self.progress = engine, decl, progress
+        self._static, self._assignments, self._beginning = static, assignments, beginning
+        self._tracks: dict[int, list[Track]] = {}
+
+    def reach(
+        self, goal: Goal, depth: int = DEPTH, *, prefer_forced: bool = False, repeats: int = 0
+    ) -> Outcome:
+        """The fewest calls, up to `depth`, after which the goal can hold.
+
+        With `prefer_forced`, more calls that force the goal, or that real code will probably follow,
+        go before fewer that merely allow it. Failing all that, one call is repeated up to `repeats` times.
+        """
+        return self.reach_any([goal], depth, prefer_forced=prefer_forced, repeats=repeats)
+
+    def reach_any(
+        self, goals: Sequence[Goal], depth: int = DEPTH, *, prefer_forced: bool = False, repeats: int = 0
+    ) -> Outcome:
+        """Like `reach`, for whichever goal is nearest."""
+        search = Search(goals)
+        try:
+            found = search.likely(self._places(depth, repeats, search)) if prefer_forced else None
+            if not (found or search.doubts):
+                found = search.shortest(self._places(depth, 0 if prefer_forced else repeats, search))
+        except Unsupported as error:
+            return Undecided(error.diagnostic.headline())
+        except Undetermined as error:
+            return Undecided(str(error))
+        return found or self._failure(search, depth)
+
+    def _places(self, depth: int, repeats: int, search: Search) -> Iterator[list[Place]]:
+        """Where to look, in order of the calls that it takes to get there."""
+        plain = self._tracks_with(0)
+        for calls in range(depth + HISTORY + 1):
+            if calls <= depth:
+                self.progress(calls)
+                yield _at(plain, calls)
+            if 0 <= calls - HISTORY <= min(depth, HISTORY_DEPTH) and self._builds_objects:
+                yield _at(self._tracks_with(HISTORY), calls - HISTORY)
+        for track in plain if repeats > depth else ():
+            for calls, reached in track.repetitions(depth + 1, repeats, search.hints):
+                yield [Place(track, calls, reached, None)]
+
+    @property
+    def _builds_objects(self) -> bool:
+        return any(each.planner.builds_objects for each in self._tracks_with(0))
+
+    def _tracks_with(self, history: int) -> list[Track]:
+        if history not in self._tracks:
+            self._tracks[history] = [Track(*each, self._assignments) for each in self._beginnings(history)]
+        return self._tracks[history]
+
+    def _beginnings(self, history: int) -> Iterator[tuple[Beginning, Planner]]:
+        program, decl = self.engine.program, self.decl
+        if self._beginning:
+            yield self._beginning, Planner(program, self._beginning.state.names, history)
+            return
+        draft = Draft(State.initial(self.engine))
+        draft.use(decl)
+        if self._static:
+            yield Beginning(draft.state, (), decl, None), Planner(program, (), history)
+            return
+        for ordinal, name in enumerate(decl.enum_constants):
+            subject = (planner := Planner(program, (), history)).subject(decl)
+            plan: Plan = (Bind(subject, EnumConstant(name, ordinal, type=subject.type)),)
+            yield Beginning(draft.state, plan, decl, subject), planner
+        for maker in plans.makers(program, decl):
+            subject = (planner := Planner(program, (), history)).subject(maker.owner)
+            yield Beginning(draft.state, planner.making(maker, subject), maker.owner, subject), planner
+
+    def _failure(self, search: Search, depth: int) -> NotFound | Undecided:
+        tracks = [track for each in self._tracks.values() for track in each]
+        if not tracks:
+            return Undecided(f"no constructor or factory gives a `{self.decl.nested_name}`")
+        skipped = (each.headline() for track in tracks for each in track.unroller.skipped)
+        if reason := next(iter([*search.doubts, *skipped, *search.omissions]), None):
+            return Undecided(reason)
+        bounds = [f"depth {depth}", *search.bounds]
+        if self._builds_objects:
+            bounds.append(f"{HISTORY} calls on an argument first (none beyond depth {HISTORY_DEPTH})")
+        return NotFound(", ".join(bounds))
+
+
+def _at(tracks: Sequence[Track], calls: int) -> list[Place]:
+    return [Place(each, calls, reached, each.tally(calls)) for each in tracks if (reached := each.at(calls))]
+
+
+def search_from(session: Session, subject: str, goal: str, depth: int = DEPTH) -> Outcome:
+    """Calls on the object named `subject` that lead from the session's state to one where `goal` holds.
+
+    The goal may use the session's names, and `this` for the subject. The session is left as it is:
+    execute `Found.lines` to go there. Raises `InputError`, and `Cancelled` from a cancelled solver.
+    """
+    state = session.state
+    variable = state.names.get(subject)
+    if variable is None or not isinstance(type_ := erased(variable.type), ClassType):
+        raise InputError("unknown-name", f"`{subject}` is not the name of an object")
+    explorer = Explorer(session.engine, type_.decl, beginning=Beginning(state, (), type_.decl, variable))
+    return explorer.reach(read_goal(state, type_.decl, goal), depth)
+
+
+def read_goal(state: State, decl: ClassDecl, text: str) -> Goal:
+    if not text.strip():
+        raise InputError("syntax", "the goal is empty")
+    span = Span(Source("<goal>", text), 0, len(text))
+    predicate = state.engine.reader.expression(span, state.names, this=decl, expected=Primitive.BOOLEAN)
+    if old := next((each for each in walk(predicate) if isinstance(each, Old)), None):
+        raise InputError("old-in-goal", "a goal is about one state, so it cannot use `\\old`", old.span)
+    return satisfying(predicate)
