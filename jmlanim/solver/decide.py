@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from jmlanim.solver.answers import No, Undetermined
-from jmlanim.solver.budget import Budget
+from jmlanim.solver.budget import Budget, OutOfTime
 from jmlanim.solver.intervals import Interval
 from jmlanim.solver.knowledge import EXPANSION_BUDGET, LONGEST_RANGE
 from jmlanim.solver.pinning import default
 from jmlanim.solver.portfolio import Portfolio
-from jmlanim.solver.problem import Problem
+from jmlanim.solver.problem import Conflict, Solution
 from jmlanim.solver.refinement import Candidate
 from jmlanim.solver.relaxation import Relaxation, is_ranged
+from jmlanim.solver.series import Series
 from jmlanim.solver.term import Function, Term, Value
 from jmlanim.solver.terms import Terms
 
 # A fold whose whole span costs at most this many nodes is expanded at once.
 _CHEAP_EXPANSION = 1200
+_WIDTH_BEFORE_PROOF = 2
+_PROOF_SHARE = 0.1
 _PROOF_ROUNDS = 4
 _GROWTH_ROUNDS = 2
 _MOST_ROUNDS = 60
 _LAST_ROUNDS = 12
+_MODESTY_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -78,9 +85,20 @@ class _Decision:
         self._search = search
         self._terms = search.terms
         self._formulas = formulas
+        self._interval = interval
         self._objective = objective
         self._relaxation = Relaxation(search.terms, search.budget, interval)
+        self._series = Series(
+            search.portfolio,
+            search.budget,
+            self._relaxation.formulas,
+            self._relaxation.applications,
+            objective,
+        )
+        self._expandable: dict[Term, bool] = {}
+        self._prepared: set[Term] = set()
         self._supports: dict[Term, Term] = {}
+        self._bounded = No(f"max-length = {search.max_length}")
         self._obstacle = "a quantifier ranges over too many values to decide"
         for formula in formulas:
             self._relaxation.add(formula)
@@ -91,12 +109,12 @@ class _Decision:
         width, limit = 1, max(self._search.max_length, 1)
         while True:
             answer = self._within(width)
-            if isinstance(answer, Found) or (answer and not self._assumptions()):
+            if answer and answer != self._bounded:
                 return answer
-            if answer is None and not self._assumptions():
+            if answer is None and not (self._shortness() or self._supports):
                 raise Undetermined(self._obstacle)
             # Most unsatisfiable queries have a short proof, so look for one before the wide expansions.
-            if width == 1 and limit > 1 and (proof := self._without_bounds(0)):
+            if width == _WIDTH_BEFORE_PROOF < limit and (proof := self._quick_proof()):
                 return proof
             if width == limit:
                 break
@@ -105,55 +123,68 @@ class _Decision:
             return final
         if answer is None:
             raise Undetermined(self._obstacle)
-        return self._beyond(width)
+        return self._beyond(limit)
 
-    def _beyond(self, width: int) -> Found | No:
-        """Nothing lies within `width`. That counts as an answer only if the formulas allow such ranges."""
-        answer: Found | No | None = No()
-        while isinstance(answer, No) and self._skeleton(0) is None:
+    def _quick_proof(self) -> Found | No | None:
+        """On a relaxation of its own, since a failed attempt leaves many lemmas that slow a search down."""
+        search = self._search.share(_PROOF_SHARE)
+        with suppress(OutOfTime):
+            return _Decision(search, self._formulas, self._interval, self._objective)._without_bounds(0)
+        return None
+
+    def _beyond(self, limit: int) -> Found | No:
+        """Nothing lies within `limit`. That counts as an answer only if the formulas allow such ranges."""
+        answer: Found | No | None = self._bounded
+        width = limit
+        while answer == self._bounded and self._skeleton(limit) is None:
             while (candidate := self._skeleton(width)) is None and width < LONGEST_RANGE:
                 width *= 2
             if candidate is None:
                 answer = None
                 break
             for fold in self._ranged():
-                if candidate.length(fold) > self._relaxation.widths[fold]:
+                if candidate.length(fold) > max(self._relaxation.widths[fold], limit):
                     self._grow(fold, candidate.length(fold), _CHEAP_EXPANSION)
-            answer = self._within(self._search.max_length)
-        if isinstance(answer, No):
-            return self._without_bounds(0) or No(f"max-length = {self._search.max_length}")
-        if final := answer or self._rounds(_LAST_ROUNDS, list, None):
+            answer = self._within(limit)
+        if answer == self._bounded:
+            return self._without_bounds(0) or self._bounded
+        if final := answer or self._rounds(_LAST_ROUNDS, self._any_candidate):
             return final
         raise Undetermined(self._obstacle)
 
     def _skeleton(self, width: int) -> Candidate | None:
         """A solution with any values for folds, where no range exceeds both its expansion and `width`."""
-        relaxation, folds = self._relaxation, self._ranged()
-        short = [relaxation.is_short(fold, max(width, relaxation.widths[fold])) for fold in folds]
-        ends = [end for fold in folds for end in fold.args[:2]]
-        return self._solve(Problem([*relaxation.skeleton, *short], mentioned=ends))
+        search, relaxation = self._search, self._relaxation
+        ends = [end for fold in self._ranged() for end in fold.args[:2]]
+        formulas = [*relaxation.skeleton, *self._shortness(width)]
+        answer = Series(search.portfolio, search.budget, formulas, ends, None).solve(())
+        return Candidate(search, relaxation, answer) if isinstance(answer, Solution) else None
 
     def _ranged(self) -> list[Term]:
         return [fold for fold in self._relaxation.widths if self._is_expandable(fold)]
 
     def _is_expandable(self, fold: Term) -> bool:
-        return is_ranged(fold) and self._relaxation.least_length(fold) <= LONGEST_RANGE
+        if fold not in self._expandable:
+            self._expandable[fold] = is_ranged(fold) and self._relaxation.least_length(fold) <= LONGEST_RANGE
+        return self._expandable[fold]
 
-    def _assumptions(self) -> list[Term]:
-        relaxation = self._relaxation
-        short = [relaxation.is_short(fold, relaxation.widths[fold]) for fold in self._ranged()]
-        return [claim for claim in (*short, *self._supports.values()) if claim is not self._terms.true]
+    def _shortness(self, at_least: int = 0) -> dict[Term, list[Term]]:
+        """Claims that ranges are no longer than their expansions, each with the folds that it is about."""
+        relaxation, claims = self._relaxation, defaultdict(list)
+        for fold in self._ranged():
+            claims[relaxation.is_short(fold, max(relaxation.widths[fold], at_least))].append(fold)
+        claims.pop(self._terms.true, None)
+        return claims
 
-    def _widen_all(self, width: int) -> None:
+    def _prepare(self, width: int) -> None:
+        """Expands each new fold as far as its range is sure to go."""
         relaxation = self._relaxation
-        done: set[Term] = set()
-        while pending := [
-            fold for fold, own in relaxation.widths.items() if own < width and fold not in done
-        ]:
-            done.update(pending)
+        while pending := [fold for fold in relaxation.widths if fold not in self._prepared]:
+            self._prepared.update(pending)
             for fold in pending:
                 if self._is_expandable(fold):
-                    self._grow(fold, max(width, relaxation.least_length(fold)), _CHEAP_EXPANSION)
+                    least = max(relaxation.widths[fold], relaxation.least_length(fold))
+                    self._grow(fold, least, _CHEAP_EXPANSION)
                 elif fold.data[0] != "forall" and not is_ranged(fold):
                     self._supports[fold] = relaxation.support(fold, width)
 
@@ -163,23 +194,50 @@ class _Decision:
         affordable = count <= LONGEST_RANGE and count**fold.height * fold.size <= allowance
         if span is not None and (count <= width or affordable):
             self._relaxation.complete(fold, span)
+            self._prepared.discard(fold)  # It comes back if a later lemma uses it the other way round.
         else:
             self._relaxation.widen(fold, width)
 
     def _within(self, width: int) -> Found | No | None:
-        """Searches among short ranges; None if the search was cut off."""
+        """Searches among ranges of up to `width` values; None if the search was cut off."""
+        self._prepared -= {fold for fold in self._supports if self._relaxation.widths[fold] < width}
+        return self._rounds(_MOST_ROUNDS, partial(self._short_candidate, width))
 
-        def assumptions() -> list[Term]:
-            self._widen_all(width)
-            return self._assumptions()
+    def _short_candidate(self, width: int, wishes: list[Term]) -> Candidate | Conflict:
+        """Takes each range to be as short as its expansion, and widens only those that a conflict blames."""
+        widths = self._relaxation.widths
+        while True:
+            self._prepare(width)
+            claims = self._shortness()
+            answer = self._candidate([*claims, *self._supports.values(), *wishes])
+            if isinstance(answer, Candidate):
+                return answer
+            blamed = [fold for claim in answer.assumptions for fold in claims.get(claim, ())]
+            narrow = [fold for fold in blamed if widths[fold] < width]
+            if not narrow:
+                return answer
+            for fold in narrow:
+                self._grow(fold, width if widths[fold] else 1, _CHEAP_EXPANSION)
 
-        return self._rounds(_MOST_ROUNDS, assumptions, None)
+    def _any_candidate(self, wishes: list[Term]) -> Candidate | Conflict:
+        """Ranges may have any length, but stay modest where they can, since the candidate gets evaluated."""
+        answer = self._candidate(wishes)
+        modest = list(self._shortness(2 * self._search.max_length))
+        for _ in range(_MODESTY_ATTEMPTS):
+            if isinstance(answer, Conflict) or all(map(answer.meets, modest)):
+                break
+            shorter = self._candidate([*wishes, *modest])
+            if isinstance(shorter, Candidate):
+                return shorter
+            modest = [claim for claim in modest if claim not in shorter.assumptions]
+        return answer
 
     def _without_bounds(self, growth: int) -> Found | No | None:
         """Looks for a proof, or for a witness after expanding the folds that a candidate gets wrong."""
-        answer = self._rounds(_PROOF_ROUNDS, list, None)
+        propose = self._any_candidate
+        answer = self._rounds(_PROOF_ROUNDS, propose)
         for _ in range(growth):
-            answer = answer or self._rounds(1, list, self._grow_wrong) or self._rounds(1, list, None)
+            answer = answer or self._rounds(1, propose, self._grow_wrong) or self._rounds(1, propose)
         return answer
 
     def _grow_wrong(self, candidate: Candidate) -> None:
@@ -192,24 +250,24 @@ class _Decision:
                     self._grow(fold, width, EXPANSION_BUDGET // 10)
 
     def _rounds(
-        self, limit: int, assumptions: Callable[[], list[Term]], also: Callable[[Candidate], None] | None
+        self,
+        limit: int,
+        propose: Callable[[list[Term]], Candidate | Conflict],
+        also: Callable[[Candidate], None] | None = None,
     ) -> Found | No | None:
-        """Solves and refines. `No` means unsatisfiable under the assumptions, and None undecided."""
+        """Solves and refines. None means undecided."""
         relaxation = self._relaxation
         for number in range(limit):
-            assumed = assumptions()
             # A solution that reaches no call beyond those unfolded is likely to be real, so try that first.
-            shallow = [self._terms.not_(flag) for flag in relaxation.frontier.values()]
-            candidate = self._candidate(assumed + shallow) if shallow and not self._objective else None
-            candidate = candidate or self._candidate(assumed)
-            if candidate is None:
-                return No()
+            shallow = [] if self._objective else list(map(self._terms.not_, relaxation.frontier.values()))
+            candidate = propose(shallow)
+            if isinstance(candidate, Conflict) and not set(shallow).isdisjoint(candidate.assumptions):
+                candidate = propose([])
+            if isinstance(candidate, Conflict):
+                return self._bounded if candidate.assumptions else No()
             if self._is_real(candidate):
-                return Found(
-                    candidate.cells(),
-                    frozenset(candidate.truth.scanned),
-                    candidate.optimal and not assumed and self._is_plain_objective(),
-                )
+                optimal = candidate.optimal and self._is_plain_objective()
+                return Found(candidate.cells(), frozenset(candidate.truth.scanned), optimal)
             before = len(relaxation.formulas), len(relaxation.applications)
             self._refine(candidate, number)
             if also:
@@ -221,15 +279,13 @@ class _Decision:
     def _is_plain_objective(self) -> bool:
         return self._objective is not None and not self._objective.height and not self._objective.has_defined
 
-    def _candidate(self, assumed: list[Term]) -> Candidate | None:
-        relaxation = self._relaxation
-        return self._solve(
-            Problem([*relaxation.formulas, *assumed], self._objective, relaxation.applications)
-        )
-
-    def _solve(self, problem: Problem) -> Candidate | None:
-        solution = self._search.portfolio.solve(problem, self._search.budget)
-        return None if solution is None else Candidate(self._search, self._relaxation, problem, solution)
+    def _candidate(self, assumed: list[Term]) -> Candidate | Conflict:
+        assumed = [claim for claim in assumed if claim is not self._terms.true]
+        answer = self._series.solve(assumed)
+        if isinstance(answer, Conflict):
+            return answer
+        solution = replace(answer, optimal=answer.optimal and not assumed)
+        return Candidate(self._search, self._relaxation, solution)
 
     def _is_real(self, candidate: Candidate) -> bool:
         try:

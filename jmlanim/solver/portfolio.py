@@ -27,21 +27,14 @@ def warm_up() -> None:
 
 class Portfolio:
     def __init__(self, terms: Terms) -> None:
-        self._terms = terms
+        self.terms = terms
         self.z3 = Z3()
 
-    def solve(self, problem: Problem, budget: Budget) -> Solution | None:
+    def with_cpsat(self, problem: Problem, budget: Budget) -> Solution | None:
         """None means unsatisfiable, and only a search of the full ranges says so."""
-        if self._terms.false in problem.formulas:
-            return None
         if not problem.unknowns:
             return Solution({}, optimal=True)
-        with suppress(Unstatable, GaveUp):
-            return self.with_cpsat(problem, budget)
-        return self.with_z3(problem, budget)
-
-    def with_cpsat(self, problem: Problem, budget: Budget) -> Solution | None:
-        model = CpSat(self._terms, problem)
+        model = CpSat(self.terms, problem)
         if window := problem.window():
             with suppress(GaveUp):
                 if solution := model.solve(budget, window):
@@ -50,14 +43,14 @@ class Portfolio:
                 raise GaveUp  # CP-SAT would try the values one by one.
         return model.solve(budget, {})
 
-    def with_z3(self, problem: Problem, budget: Budget) -> Solution | None:
+    def with_z3(self, problem: Problem, budget: Budget, tried_once: bool = False) -> Solution | None:
         """Gives each encoding growing slices of time, as neither is reliably the quicker one."""
         window = problem.window()
         encodings = [IntegerText(problem)]
         with suppress(Unstatable):
             encodings.insert(0 if problem.needs_bits else 1, VectorText(problem))
         seconds = _FIRST_SLICE_SECONDS * (4 if problem.needs_bits else 1)
-        for attempt in range(_MOST_ATTEMPTS):
+        for attempt in range(tried_once and not problem.needs_bits, _MOST_ATTEMPTS):
             encoding = encodings[attempt % len(encodings)]
             # Z3's tactics help with floats and now and then elsewhere, but mostly cost more than they save.
             tactics = problem.has_floats != (attempt // len(encodings) == 2)
@@ -65,7 +58,7 @@ class Portfolio:
             text, solution = encoding.text(), None
             with suppress(GaveUp):
                 solution = self.z3.solve(budget, text, problem.unknowns, share, tactics)
-                if solution is None or _inside(solution, window):
+                if solution is None or is_inside(solution, window):
                     return solution
             with suppress(GaveUp):
                 if window and (
@@ -81,7 +74,7 @@ class Portfolio:
         raise Undetermined("Z3 cannot decide this arithmetic")
 
 
-def _inside(solution: Solution, window: dict[Term, intervals.Interval]) -> bool:
+def is_inside(solution: Solution, window: dict[Term, intervals.Interval]) -> bool:
     values = solution.values
     return all(
         node not in values or clamp(values[node], *span) == values[node] for node, span in window.items()

@@ -9,6 +9,7 @@ from jmlanim.solver.term import FLOATS, Sort, Term, Value, outside_folds, subter
 
 _WINDOW = 64
 _WIDE = 2**20
+_NON_LINEAR = frozenset(("mul", "div", "rem", "wrap", "bitwise", "convert"))
 
 
 class Unstatable(Exception):
@@ -21,8 +22,17 @@ class GaveUp(Exception):
 
 @dataclass(frozen=True)
 class Solution:
+    """A value for each unknown."""
+
     values: dict[Term, Value]
     optimal: bool = False
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """There is no solution under these assumptions; with none, there is no solution at all."""
+
+    assumptions: tuple[Term, ...]
 
 
 class Problem:
@@ -47,6 +57,10 @@ class Problem:
         return any(
             (magnitude((node.low, node.high)) or _WIDE) >= _WIDE for node in dividends if not node.is_constant
         )
+
+    @property
+    def is_linear(self) -> bool:
+        return not any(node.op in _NON_LINEAR or node.sort in FLOATS for node in self.nodes)
 
     @property
     def has_floats(self) -> bool:

@@ -10,8 +10,8 @@ from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.evaluate import Evaluator, Query
 from jmlanim.solver.layers import Layers
 from jmlanim.solver.linear import summands
-from jmlanim.solver.pinning import Table, default
-from jmlanim.solver.problem import Problem, Solution
+from jmlanim.solver.pinning import Table
+from jmlanim.solver.problem import Solution
 from jmlanim.solver.relaxation import Relaxation, is_ranged, length
 from jmlanim.solver.term import Sort, Term, Value, subterms
 from jmlanim.solver.terms import Terms
@@ -23,15 +23,10 @@ _LARGEST_INSTANCE_TERM = 30
 class Candidate:
     """A back end's solution, read both as the back end meant it and with the true semantics."""
 
-    def __init__(self, query: Query, relaxation: Relaxation, problem: Problem, solution: Solution) -> None:
+    def __init__(self, query: Query, relaxation: Relaxation, solution: Solution) -> None:
         self._terms = query.terms
         self._relaxation = relaxation
-        self._claims: dict[Term, Value] = {
-            node: default(node.function) if node.function else numbers.zero(node.sort)
-            for node in problem.unknowns
-            if node not in solution.values
-        }
-        self._claims |= solution.values
+        self._claims = solution.values
         self.table: Table = Layers()
         self._claimed = Evaluator(query, self.table, self._claims)
         for node, value in self._claims.items():
@@ -54,6 +49,9 @@ class Candidate:
 
     def length(self, fold: Term) -> int:
         return int(self._claimed.value(length(self._terms, fold)))
+
+    def meets(self, claim: Term) -> bool:
+        return bool(self._claimed.value(claim))
 
     def reached_frontier(self) -> list[Term]:
         guards = self._relaxation.guards

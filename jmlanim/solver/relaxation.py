@@ -33,6 +33,7 @@ class Relaxation:
         self.skolems: list[Term] = []
         # The folds whose lemmas are incomplete, each with the length of range up to which they are complete.
         self.widths: dict[Term, int] = {}
+        self._shortness: dict[tuple[Term, int], Term] = {}
         self._instantiated: set[tuple[Term, Term]] = set()
         # For defined applications, and folds around them: a flag that holds if evaluation gets there.
         self._flags: dict[Term, Term] = {}
@@ -213,11 +214,14 @@ class Relaxation:
             self._equate(fold, condition, self._terms.expand(fold, points))
 
     def is_short(self, fold: Term, width: int) -> Term:
-        return self._terms.le(length(self._terms, fold), self._terms.integer(width))
+        if (fold, width) not in self._shortness:
+            self._shortness[fold, width] = self._terms.within(length(self._terms, fold), None, width)
+        return self._shortness[fold, width]
 
     def least_length(self, fold: Term) -> int:
         low, high = self._interval(fold.args[0])[1], self._interval(fold.args[1])[0]
-        return 0 if low is None or high is None else high - low + 1
+        by_ends = 0 if low is None or high is None else high - low + 1
+        return max(by_ends, length(self._terms, fold).low or 0, 0)
 
 
 def is_ranged(fold: Term) -> bool:

@@ -70,13 +70,17 @@ class IntegerText:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
 
-    def text(self) -> str:
+    def text(self, declared: set[str] | None = None) -> str:
+        """`declared` holds the names that an earlier text has introduced, and gains this one's."""
         lines, bindings, claims = [], [], [name(formula) for formula in self._problem.formulas]
-        declared: set[str] = set()
+        declared = set() if declared is None else declared
         for node in self._problem.nodes:
             if node.op not in ("apply", "fold"):
                 bindings.append(f"(let (({name(node)} {self._expression(node)}))")
                 continue
+            if name(node) in declared:
+                continue
+            declared.add(name(node))
             lines.append(f"(declare-const {name(node)} {self.sort(node)})")
             claims += self.within(node, (node.low, node.high))
             if node.function and node.args:

@@ -49,14 +49,25 @@ class Terms(Arithmetic):
         span = _variable_span(low, high)
         unique = self.variable("each", sort, *span, small=low.op != "open")
         guard, value = body(unique)
+        # The body often repeats its range, as a guard and in the conditions for an index to be defined.
+        known, is_inner = self._in_range(unique, low, high), lambda term: term.age >= unique.age
+        guard, value = self._replace([guard, value], known, is_inner) if known else (guard, value)
         if kind in ("forall", "exists"):
             guard, value = self.true, self.implies(guard, value if kind == "forall" else self.not_(value))
         # Naming variables by nesting height makes alpha-equivalent folds equal, and captures nothing.
         variable = self._intern("bound", sort, (), (max(guard.height, value.height) + 1, *span), span)
-        guard, value = self._replace([guard, value], {unique: variable}, lambda term: term.age >= unique.age)
+        guard, value = self._replace([guard, value], {unique: variable}, is_inner)
         if kind == "exists":
             return self.not_(self._fold("forall", variable, low, high, guard, value))
         return self._fold(kind, variable, low, high, guard, value)
+
+    def _in_range(self, variable: Term, low: Term, high: Term) -> dict[Term, Term]:
+        """The comparisons that a range decides, with their values."""
+        lows = () if low.op == "open" else low.args if low.op == "max" else (low,)
+        highs = () if high.op == "open" else high.args if high.op == "min" else (high,)
+        facts = [*[self.le(end, variable) for end in lows], *[self.le(variable, end) for end in highs]]
+        atoms = {fact.args[0]: self.false for fact in facts if fact.op == "not"}
+        return atoms | {fact: self.true for fact in facts if fact.op == "le"}
 
     def _fold(self, kind: str, variable: Term, low: Term, high: Term, guard: Term, value: Term) -> Term:
         ranged = low.op != "open" and high.op != "open"
