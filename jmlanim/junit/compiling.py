@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from jmlanim.junit.code import in_ascii
@@ -15,6 +18,7 @@ from jmlanim.model.program import Program
 from jmlanim.model.source import NOWHERE, InputError, Source, Span
 
 RUNNER = "JmlanimRunner"
+_POLL_SECONDS = 0.1
 _ERROR = re.compile(r"^(.+?\.java):(\d+): error: (.*)(?:\n.*\n\s*\^\n\s+symbol:\s+(.*))?", re.MULTILINE)
 # Most of a short compilation is the compiler's own start.
 _FLAGS = (
@@ -31,6 +35,7 @@ def compile_suites(
     libraries: Sequence[Path],
     encoding: str,
     work: Path,
+    meanwhile: Callable[[], object],
 ) -> None:
     """Leaves the classes in `work/classes`.
 
@@ -52,12 +57,27 @@ def compile_suites(
     (work / "classes").mkdir()
     (work / "files").write_text("\n".join(f'"{name}"' for name in copies))
     paths = ["-sourcepath", joined(_package_roots(program)), "-cp", joined(libraries), "-d", "classes"]
-    done = subprocess.run(
-        [javac, *_FLAGS.split(), "-encoding", _java_encoding(encoding), *paths, "@files"],
-        cwd=work, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace",
-    )  # fmt: skip
-    if done.returncode:
-        raise _refusal(done.stderr + done.stdout, copies, encoding)
+    command = [javac, *_FLAGS.split(), "-encoding", _java_encoding(encoding), *paths, "@files"]
+    with (
+        (work / "said").open("wb") as said,
+        subprocess.Popen(command, cwd=work, stdin=subprocess.DEVNULL, stdout=said, stderr=said) as process,
+    ):
+        try:
+            has_ended(process, math.inf, meanwhile)
+        finally:
+            process.kill()
+    if process.returncode:
+        raise _refusal((work / "said").read_text(errors="replace"), copies, encoding)
+
+
+def has_ended(process: subprocess.Popen[bytes], seconds: float, meanwhile: Callable[[], object]) -> bool:
+    """Waits this long at most. `meanwhile` is called all along, and may raise to give up."""
+    deadline = time.monotonic() + seconds
+    while process.poll() is None and time.monotonic() < deadline:
+        meanwhile()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_POLL_SECONDS)
+    return process.returncode is not None
 
 
 def joined(paths: Sequence[Path]) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from jmlanim.junit.clauses import Unchecked
-from jmlanim.junit.compiling import RUNNER, compile_suites, joined
+from jmlanim.junit.compiling import RUNNER, compile_suites, has_ended, joined
 from jmlanim.junit.suite import Suite
 from jmlanim.junit.toolchain import class_path_entries, find_jdk, find_junit
 from jmlanim.model.program import Program
@@ -63,13 +63,19 @@ def run_suites(
     classpath: Sequence[Path] = (),
     junit: int = 5,
     encoding: str = "utf-8",
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> RunResult:
-    """`folder` is where the suites were saved, for messages. Nothing is written outside a temporary one."""
+    """`folder` is where the suites were saved, for messages. Nothing is written outside a temporary one.
+
+    `meanwhile` is called several times a second, and may raise to stop the run.
+    """
     unchecked = {(each.clause, each.span): each for suite in suites for each in suite.unchecked}
     labels = {label: place for suite in suites for label, place in suite.labels.items()}
     result = RunResult()
     methods = [method for suite in suites for method in suite.methods]
-    reports = _reports(suites, methods, folder, program, classpath, junit, encoding) if methods else []
+    reports = (
+        _reports(suites, methods, folder, program, classpath, junit, encoding, meanwhile) if methods else []
+    )
     for (class_name, method), report in zip(methods, reports, strict=True):
         if report.status == "passed":
             result.passed += 1
@@ -95,6 +101,7 @@ def _reports(
     classpath: Sequence[Path],
     junit: int,
     encoding: str,
+    meanwhile: Callable[[], object],
 ) -> list[_Report]:
     javac, java = find_jdk()
     libraries = class_path_entries(classpath)
@@ -102,7 +109,7 @@ def _reports(
     reports: list[_Report] = []
     with tempfile.TemporaryDirectory(prefix="jmlanim", ignore_cleanup_errors=True) as scratch:
         work = Path(scratch)
-        compile_suites(javac, suites, folder, program, libraries, encoding, work)
+        compile_suites(javac, suites, folder, program, libraries, encoding, work, meanwhile)
         command = [
             java,
             *_FLAGS.split(),
@@ -111,11 +118,13 @@ def _reports(
             f"jmlanim.runner.{RUNNER}",
         ]
         while len(reports) < len(methods):
-            reports += _run_some(command, methods[len(reports) :], work)
+            reports += _run_some(command, methods[len(reports) :], work, meanwhile)
     return reports
 
 
-def _run_some(command: Sequence[str], methods: Sequence[tuple[str, str]], work: Path) -> Iterator[_Report]:
+def _run_some(
+    command: Sequence[str], methods: Sequence[tuple[str, str]], work: Path, meanwhile: Callable[[], object]
+) -> Iterator[_Report]:
     """Reports on at least one test."""
     listing, results, current = work / "tests", work / "results", work / "current"
     listing.write_text("".join(f"{class_name} {method}\n" for class_name, method in methods), "utf-8")
@@ -126,7 +135,7 @@ def _run_some(command: Sequence[str], methods: Sequence[tuple[str, str]], work: 
         [*command, listing, results], cwd=current, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
     ) as process:
         try:
-            _wait_while_it_reports(process, results)
+            _wait_while_it_reports(process, results, meanwhile)
         finally:
             process.kill()
     lines = results.read_text("ascii").split("\n")[:-1]
@@ -140,11 +149,10 @@ def _run_some(command: Sequence[str], methods: Sequence[tuple[str, str]], work: 
         yield _Report("undecided", "", "the process crashed, was halted or stopped responding", [], {})
 
 
-def _wait_while_it_reports(process: subprocess.Popen[bytes], results: Path) -> None:
+def _wait_while_it_reports(
+    process: subprocess.Popen[bytes], results: Path, meanwhile: Callable[[], object]
+) -> None:
     size = -1
     while size < (size := results.stat().st_size):
-        try:
-            process.wait(_SILENCE_SECONDS)
+        if has_ended(process, _SILENCE_SECONDS, meanwhile):
             return
-        except subprocess.TimeoutExpired:
-            continue
