@@ -30,13 +30,15 @@ GROUPS = {
     ],
     "Ask": [
         _action("w", "why", "Why not", "explain why the selected call is impossible"),
+        _action("g", "seek", "Take me to", "find the calls that lead to a state where something holds"),
         _action("escape", "escape", "Stop", "stop the solver, or return to Calls"),
     ],
     "Files": [
         _action("e", "edit", "Edit", "open $EDITOR at the clause; saving replays the animation"),
-        _action("ctrl+s,s", "save", "Save", "save the animation", True),
+        _action("s,ctrl+s", "save", "Save", "save the animation", True),
         _action("S", "save(True)", "Save as", "save the animation under another name"),
-        _action("ctrl+o,o", "app.open", "Open", "open an animation, a specification or an example"),
+        _action("o,ctrl+o", "app.open", "Open", "open an animation, a specification or an example"),
+        _action("x", "export", "Export", "write JUnit tests from these steps, and run them", True),
         _action("p", "picture", "Picture", "write the tree or the graph as DOT or Mermaid"),
         _action("ctrl+r", "reload", "Reload", "read the specification again, with any new files"),
     ],

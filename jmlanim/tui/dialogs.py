@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
@@ -15,6 +17,7 @@ from textual.suggester import Suggester
 from textual.widgets import Button, Input, Static
 
 from jmlanim.animation.script.completion import paths_like
+from jmlanim.animation.script.report import Report
 from jmlanim.tui.looks import FAINT, mark, prose, script, text
 from jmlanim.tui.rows import Row, Rows
 
@@ -192,6 +195,18 @@ class Form(Dialog[Answer]):
             and (line := text(("› ", FAINT), script(sheet.preview(self.answer)))) != self.preview.content
         ):
             self.preview.update(line)
+
+
+async def until_accepted(
+    app: App[None], sheet: Sheet, submit: Callable[[Answer], Future[Report | None]]
+) -> None:
+    """A mistake in the answer brings the form back as it was, with the reason."""
+    while answer := await app.push_screen_wait(Form(sheet)):
+        report = await asyncio.wrap_future(submit(answer))
+        if not report or report.status != "error":
+            return
+        fault = report.diagnostics[-1]
+        sheet = sheet.again(answer, "; ".join(filter(None, [fault.message, fault.remedy])))
 
 
 class Question(Dialog[str]):

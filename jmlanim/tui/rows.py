@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -175,9 +176,21 @@ class Rows(ScrollView, can_focus=True):
         if row.hang is None or row.text.cell_length <= width or width < row.hang + 8:
             return [row.text]
         if (key := (row.text.plain, tuple(row.text.spans), width)) not in self._wrapped:
-            first, *rest = row.text[row.hang :].wrap(width - row.hang)
+            first, *rest = _broken(row.text[row.hang :], width - row.hang)
             self._wrapped[key] = [row.text[: row.hang] + first, *(each.pad_left(row.hang) for each in rest)]
         return self._wrapped[key]
+
+
+def _broken(line: Content, width: int) -> list[Content]:
+    """Two spaces part a line's phrases. A phrase that does not fit starts a line, if that keeps it whole."""
+    lines = [Content()]
+    for phrase in line.divide([each.end() for each in re.finditer(r"\S(?=  )", line.plain)]):
+        bare = phrase[len(phrase) - len(phrase.plain.lstrip()) :]
+        if lines[-1] and lines[-1].cell_length + phrase.cell_length > width >= bare.cell_length:
+            lines.append(bare)
+        else:
+            lines[-1:] = (lines[-1] + phrase).wrap(width)
+    return lines
 
 
 def _look_alike(one: Row, other: Row) -> bool:

@@ -23,11 +23,13 @@ from jmlanim.model.source import Diagnostic, InputError
 from jmlanim.tui.actions import ACTIONS
 from jmlanim.tui.board import Board
 from jmlanim.tui.editor import editor_command
+from jmlanim.tui.exporting import Exporting
 from jmlanim.tui.filing import Filing
 from jmlanim.tui.help import Help
 from jmlanim.tui.panes.pane import Pane
 from jmlanim.tui.prompt import Prompt
 from jmlanim.tui.rows import Rows
+from jmlanim.tui.seeking import seek
 from jmlanim.tui.status import Status
 from jmlanim.tui.stepping import Stepping, is_open
 from jmlanim.tui.study import Moment, View
@@ -59,6 +61,7 @@ class MainScreen(Screen[None]):
         self.bench = Workbench(document, lambda: self.post_message(self.Ready()))
         self.status, self.board, self.prompt = Status(), Board(), Prompt(self.bench)
         self.stepping, self.filing = Stepping(self.app, self.bench), Filing(self.app, self.bench)
+        self.exporting = Exporting(self.app, self.bench)
         self._drawn: tuple[View | None, int] = None, 0
         self._reloading = False
 
@@ -115,7 +118,14 @@ class MainScreen(Screen[None]):
         if (view := self.bench.view) is None:
             return action.startswith("app.")
         conditions = {
-            ("say('back')", "say('reset')", "instantiate", "say('assume valid')"): view.depth > 0,
+            (
+                "say('back')",
+                "say('reset')",
+                "instantiate",
+                "export",
+                "seek",
+                "say('assume valid')",
+            ): view.depth > 0,
             ("say('next')",): view.study.graph is not None,
             ("forward",): view.depth + 1 < len(view.timeline),
             ("call", "why"): bool(view.operations),
@@ -182,6 +192,12 @@ class MainScreen(Screen[None]):
 
     def action_save(self, rename: bool = False) -> None:
         self._converse(partial(self.filing.save, rename))
+
+    def action_export(self) -> None:
+        self._converse(self.exporting.export)
+
+    def action_seek(self) -> None:
+        self._converse(partial(seek, self.app, self.bench))
 
     def action_picture(self) -> None:
         self._converse(partial(self.filing.picture, self.board.graph.graph, self.board.graph.active))

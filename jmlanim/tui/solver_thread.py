@@ -35,7 +35,6 @@ class Job:
     work: Callable[[], Any]
     future: Future[Any] = field(default_factory=Future)
     started: float = field(default_factory=time.monotonic)
-    progress: str = ""
     cancelled: bool = False
 
 
@@ -83,6 +82,11 @@ class SolverThread:
         with self._changed:
             if self.job and self.job.cancelled:
                 self._interrupt()
+
+    def checkpoint(self) -> None:
+        """For a job that does not ask the solver: raises `Cancelled` if it is to stop."""
+        if self.job and self.job.cancelled:
+            raise Cancelled
 
     def rest(self, seconds: float) -> None:
         """For a chore: leave the interpreter to the screen for a moment, unless a job comes."""

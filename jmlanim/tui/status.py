@@ -7,7 +7,7 @@ import time
 from textual.content import Content
 from textual.widget import Widget
 
-from jmlanim.tui.looks import DOUBTFUL, FAINT, MARKS, text
+from jmlanim.tui.looks import DOUBTFUL, FAINT, MARKS, counted, text
 from jmlanim.tui.study import View
 from jmlanim.tui.workbench import Workbench
 
@@ -38,7 +38,7 @@ class Status(Widget):
         spinner = _SPINNER[int(now * 5) % len(_SPINNER)]
         if job and job.label and (seconds := now - job.started) > _NOTICEABLE_SECONDS:
             hint = "stopping" if job.cancelled else "esc stops"
-            label = text(job.progress or job.label).truncate(32, ellipsis=True)
+            label = text(job.label).truncate(32, ellipsis=True)
             return text((f" {spinner} ", DOUBTFUL), label, (f" · {seconds:.0f} s · {hint} ", FAINT))
         if bench.thread.idle or job:
             self._busy_since = now
@@ -66,9 +66,5 @@ def _verdict(view: View | None) -> Content:
     )
     sign, style = MARKS[status]
     count = sum(each.status == status for each in standings)
-    words = (
-        "properties hold"
-        if status == "holds"
-        else f"{count} {'property' if count == 1 else 'properties'} {status}"
-    )
+    words = "properties hold" if status == "holds" else f"{counted(count, 'property', 'properties')} {status}"
     return text((f" {sign} {words} ", style))

@@ -12,7 +12,7 @@ from jmlanim.animation.inspection import Entry
 from jmlanim.animation.script import offers
 from jmlanim.animation.script.offers import Operation, Way
 from jmlanim.model.types import Primitive
-from jmlanim.tui.dialogs import Answer, Field, Form, Picker, Sheet
+from jmlanim.tui.dialogs import Answer, Field, Picker, Sheet, until_accepted
 from jmlanim.tui.looks import FAINT, NAME, PENDING, text
 from jmlanim.tui.panes.calls import operation_line, way_line
 from jmlanim.tui.rows import Row
@@ -48,7 +48,7 @@ class Stepping:
             )
 
     async def pick_call(self) -> None:
-        view = await self._latest_view()
+        view = await self._bench.latest_view()
         if not (view.subject and view.operations):
             await self.create()
             return
@@ -60,7 +60,7 @@ class Stepping:
             await self.call(chosen)
 
     async def call(self, operation: Operation, way: Way | None = None) -> None:
-        known, method = (await self._latest_view()).study.offers, operation.method
+        known, method = (await self._bench.latest_view()).study.offers, operation.method
         ways = sorted(operation.ways + operation.other_ways, key=lambda each: bool(each.suffix))
         possible = (each for each in ways if each not in known or known[each].verdict != "impossible")
         fields = [Field(f"{each.type} {each.name}") for each in method.parameters]
@@ -92,7 +92,7 @@ class Stepping:
         )
 
     async def instantiate(self, entry: Entry | None = None) -> None:
-        view = await self._latest_view()
+        view = await self._bench.latest_view()
         if entry is None:
             picker = Picker("Instantiate", lambda: _open_values(view))
             if not isinstance(entry := await self._app.push_screen_wait(picker), Entry):
@@ -116,21 +116,10 @@ class Stepping:
         )
 
     async def fill_in(self, sheet: Sheet) -> None:
-        """Run what the form previews. A mistake brings the form back as it was."""
+        """Run what the form previews."""
         assert sheet.preview is not None
         statement = sheet.preview
-        while answer := await self._app.push_screen_wait(Form(sheet)):
-            report = await asyncio.wrap_future(self._bench.run(statement(answer)))
-            if not report or report.status != "error":
-                return
-            fault = report.diagnostics[-1]
-            sheet = sheet.again(answer, "; ".join(filter(None, [fault.message, fault.remedy])))
-
-    async def _latest_view(self) -> View:
-        """The view once the steps and selections that are under way have been made."""
-        await asyncio.wrap_future(self._bench.ask(lambda: None))
-        assert self._bench.view is not None
-        return self._bench.view
+        await until_accepted(self._app, sheet, lambda answer: self._bench.run(statement(answer)))
 
     def _ways_to_create(self) -> list[tuple[str, Operation | str]]:
         """Runs on the solver thread. The selected class comes first."""

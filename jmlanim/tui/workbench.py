@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -19,6 +20,7 @@ from jmlanim.animation.script.report import Report
 from jmlanim.animation.state import State
 from jmlanim.model.source import Diagnostic, InputError
 from jmlanim.solver import Cancelled, Solver, warm_up
+from jmlanim.tui.looks import counted
 from jmlanim.tui.solver_thread import Chore, SolverThread
 from jmlanim.tui.study import Moment, Study, View
 
@@ -38,6 +40,7 @@ class Exchange:
     report: Report
     said: tuple[str, ...] = ()
     heading: str = ""
+    verdict: str | None = None  # a mark for the heading
 
 
 class Workbench:
@@ -76,19 +79,18 @@ class Workbench:
         return self.perform("recovering", lambda: self._loaded("Recovered", self.document.recover(backup)))
 
     def run(self, *lines: str) -> Future[Report | None]:
-        """Run statements, up to the first that fails."""
+        return self.perform(lines[-1], lambda: self.execute(lines))
 
-        def work() -> Exchange:
-            session, report, said = self.document.session, Report(), []
-            for line in lines:
-                before = session.current
-                report.merge(session.execute(line))
-                said.append(session.current.text if session.current.parent is before else line)
-                if report.halts:
-                    break
-            return Exchange(report, tuple(said))
-
-        return self.perform(lines[-1], work)
+    def execute(self, lines: Sequence[str], heading: str = "") -> Exchange:
+        """For a job: run statements, up to the first that fails."""
+        session, report, said = self.document.session, Report(), []
+        for line in lines:
+            before = session.current
+            report.merge(session.execute(line))
+            said.append(session.current.text if session.current.parent is before else line)
+            if report.halts:
+                break
+        return Exchange(report, tuple(said), heading)
 
     def go_to(self, node: Node) -> Future[Report | None]:
         return self.perform("replaying", lambda: self._travel(node))
@@ -113,6 +115,12 @@ class Workbench:
 
     def toggle(self, entry: Entry) -> None:
         self._rearrange(lambda: self._toggled.symmetric_difference_update({entry.key}))
+
+    async def latest_view(self) -> View:
+        """The view once the steps and selections that are under way have been made."""
+        while not (view := await asyncio.wrap_future(self.ask(lambda: self.view))):
+            await asyncio.sleep(_SECONDS_TO_DRAW)
+        return view
 
     def complete(self, line: str) -> Future[list[Completion] | None]:
         return self.ask(lambda: completions(self.document.session.state, line, self.document.session.folder))
@@ -191,12 +199,9 @@ class Workbench:
         self._study.cache_clear()
         self._inspector.cache_clear()
         session = self.document.session
-        counts = (
-            (len(session.engine.program.requested), "class", "classes"),
-            (len(session.steps), "step", "steps"),
-        )
-        summary = ", ".join(f"{count} {one if count == 1 else many}" for count, one, many in counts if count)
-        return Exchange(report, heading=f"{verb} {self.document.title}{summary and ': '}{summary}")
+        classes = counted(len(session.engine.program.requested), "class", "classes")
+        steps = f", {counted(len(session.steps), 'step')}" if session.steps else ""
+        return Exchange(report, heading=f"{verb} {self.document.title}: {classes}{steps}")
 
     def _travel(self, node: Node) -> Exchange:
         """Also as the statements that would lead there."""

@@ -115,7 +115,8 @@ def clauses_of(cases: Iterable[Case]) -> tuple[Span, ...]:
     """Where these cases are written."""
     found: list[Span] = []
     for case in cases:
-        found += (each.span for each in (case, *case.entry, *case.ensures, *case.signals))
+        found += (case.span, *(each.span for each in case.entry), *(each.span for each in case.ensures))
+        found += (each.span for each in case.signals)
         found += (case.frame.span, case.signals_only.span)
     return tuple(dict.fromkeys(found))
 

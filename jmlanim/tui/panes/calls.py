@@ -73,5 +73,5 @@ def _rows(operation: Operation, offers: Mapping[Way, Offer]) -> Iterator[Row]:
 def _detail(offer: Offer | None) -> Content:
     if offer is None:
         return text()
-    ranges = (text("  ", (f"{name}\u00a0∈\u00a0", FAINT), (values, NAME)) for name, values in offer.ranges)
+    ranges = (text("  ", (f"{name} ∈ ", FAINT), (values, NAME)) for name, values in offer.ranges)
     return text(*ranges, (offer.remark and f"  {offer.remark}", f"italic {FAINT}"))

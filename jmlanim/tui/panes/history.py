@@ -72,7 +72,7 @@ def _step(number: int, width: int, written: str, role: str) -> Content:
     if role == "undone":
         return text((f"┆ {label}{written}", FAINT))
     here = ("▶ ", "bold $primary") if "current" in role else "  "
-    blame = ("  ◀\u00a0forces\u00a0it", BAD) if "blamed" in role else ""
+    blame = ("  ◀ forces it", BAD) if "blamed" in role else ""
     return text(here, (label, FAINT), _script(written) if number else (written, FAINT), blame)
 
 

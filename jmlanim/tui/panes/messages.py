@@ -46,7 +46,9 @@ class Messages(Pane):
 def _rows(exchange: Exchange) -> Iterator[Row]:
     report = exchange.report
     if exchange.heading:
-        yield Row(text((exchange.heading, "bold")), hang=2)
+        yield Row(
+            text(mark(exchange.verdict) if exchange.verdict else "", (exchange.heading, "bold")), hang=2
+        )
     for line in exchange.said:
         met = ("  ✓ met", GOOD) if line.startswith("expect") and report.status == "passed" else ""
         yield Row(text(("› ", "bold $primary"), script(line), met), hang=2)

@@ -87,6 +87,6 @@ def _value(entry: Entry, reading: Reading | None) -> Content:
     return text(
         (" = " if described.fixed else " ∈ ", FAINT),
         (described.text, style),
-        (described.formula and f" = {described.formula}", "italic"),
-        (reading.was and f"  was\u00a0{reading.was}", FAINT),
+        (described.formula and f"  = {described.formula}", "italic"),
+        (reading.was and f"  was {reading.was}", FAINT),
     )

@@ -1,0 +1,98 @@
+"""The dialog that writes JUnit tests and runs them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import App
+
+from jmlanim.animation.script.report import Report
+from jmlanim.model.source import Diagnostic, InputError, Severity
+from jmlanim.tui.dialogs import Answer, Field, Sheet, until_accepted
+from jmlanim.tui.filing import typed_path
+from jmlanim.tui.looks import counted, text
+from jmlanim.tui.workbench import Exchange, Workbench
+
+if TYPE_CHECKING:
+    from jmlanim.junit import RunResult, Suite
+
+_KINDS = {
+    "write JUnit 5 tests, and run them against the code": (5, True),
+    "write JUnit 5 tests": (5, False),
+    "write JUnit 4 tests, and run them against the code": (4, True),
+    "write JUnit 4 tests": (4, False),
+}
+_SHEET = Sheet(
+    "Export as JUnit tests",
+    "Export",
+    [
+        Field("folder", "src/test/java", is_path=True),
+        Field("combine", hint="all, pairwise or a number; by default, as many as is reasonable"),
+        Field("class path", hint="libraries that the code needs, if any"),
+    ],
+    lambda: [text(each) for each in _KINDS],
+    lead="The steps so far become tests, with each open value at its boundaries.",
+)
+
+
+class Exporting:
+    def __init__(self, app: App[None], bench: Workbench) -> None:
+        self._app, self._bench = app, bench
+        self._sheet = _SHEET
+
+    async def export(self) -> None:
+        await until_accepted(self._app, self._sheet, self._submit)
+
+    def _submit(self, answer: Answer) -> Future[Report | None]:
+        self._sheet = _SHEET.again(answer, "")
+        return self._bench.perform("exporting", lambda: self._write(answer))
+
+    def _write(self, answer: Answer) -> Exchange:
+        from jmlanim.junit import save
+        from jmlanim.testgen.export import export_animation
+
+        document, (folder, combine, libraries) = self._bench.document, answer.values
+        junit, run = list(_KINDS.values())[answer.choice]
+        name = f"{document.suggested_path.stem} animation"
+        export = export_animation(document.session, name, junit, combine or None)
+        files = save([export.suite], typed_path(folder))
+        if run:
+            paths = [typed_path(each) for each in libraries.split(os.pathsep) if each]
+            self._bench.perform(
+                "running the tests", lambda: self._run(export.suite, typed_path(folder), paths, junit)
+            )
+        heading = f"Wrote {counted(len(export.suite.tests), 'test')} to {files[0] if files else 'no file'}"
+        return Exchange(Report(diagnostics=export.notes), heading=heading)
+
+    def _run(self, suite: Suite, folder: Path, libraries: list[Path], junit: int) -> Exchange:
+        from jmlanim.junit import run_suites
+
+        session, stop = self._bench.document.session, self._bench.thread.checkpoint
+        try:
+            result = run_suites(
+                [suite], folder, session.engine.program, libraries, junit, session.options.encoding, stop
+            )
+        except InputError as error:
+            return Exchange(Report("error", diagnostics=[error.diagnostic]), heading="The tests did not run")
+        counts = [f"{result.passed} passed", f"{len(result.failed)} failed", f"{result.skipped} skipped"]
+        counts += [f"{len(result.undecided)} undecided"] * bool(result.undecided)
+        verdict = "error" if result.failed else "undecided" if result.undecided else "holds"
+        return Exchange(
+            Report(diagnostics=list(_remarks(result))), (), f"JUnit: {', '.join(counts)}", verdict
+        )
+
+
+def _remarks(result: RunResult) -> Iterator[Diagnostic]:
+    """For each clause that fails, its shortest failing test."""
+    failures = sorted(
+        result.failed + result.undecided, key=lambda each: len("".join(each.calls)), reverse=True
+    )
+    for each in {each.clause: each for each in failures}.values():
+        severity: Severity = "error" if each in result.failed else "warning"
+        yield Diagnostic(severity, "test", f"`{each.test}`\n{each.message.strip()}", each.span)
+    for clause in result.unchecked:
+        yield Diagnostic("note", "unchecked", f"this is not asserted, because {clause.reason}", clause.span)
