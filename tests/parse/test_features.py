@@ -124,6 +124,22 @@ ANIMATIONS = {
         void add(int x); }""",
         "c = new C(); c.add(4); c.add(5); expect c.s.length == 2 && (int) c.s[0] == 4 && c.other == 0",
     ),
+    "location sets that invariants describe": (
+        r"""class C { int[] a; int n, m; boolean wide; //@ ghost \locset fp;
+        //@ invariant fp == \set_union((\infinite_union int i; 0 <= i < 3 && i != 1; a[i]),
+        //@     wide ? m : \empty);
+        //@ invariant \subset(\singleton(n), this.fp);
+        /*@ ensures a.length == 3 && a[0] == 0 && a[1] == 0 && n == 0 && m == 0 && wide == w; @*/
+        C(boolean w);
+        /*@ assignable fp; @*/ void stir(); }""",
+        """c = new C(false); c.stir(); expect c.a[1] == 0 && c.m == 0; expect possible c.a[0] == 1 && c.n == 1
+        d = new C(true); d.stir(); expect possible d.m == 1""",
+    ),
+    "boxes made with new": (
+        r"""class C { //@ requires all.contains(new Integer(x + 1)); ensures \result == new Float(0.5);
+        static /*@ pure @*/ float half(java.util.List<Integer> all, int x); }""",
+        "i = new Integer(3); all = List.of(i); r = C.half(all, ?x); expect x == 2 && r == 0.5",
+    ),
     "options for partial contracts": (
         r"""class C { int n, kept = 3; String s; C() { n = 1; }
         /*@ ensures n == \old(n) + 1; @*/ void up(Object o); }""",

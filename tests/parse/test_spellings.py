@@ -47,6 +47,10 @@ CONTRACTS = {
         PLAIN,
     ),
     "inactive key": ("//+RAC@ requires false;\n//@ requires x > 0;\n//-ESC@ ensures n == x;", PLAIN),
+    "keys inside an annotation": (
+        "/*@ //-RAC@ requires x > 0;\n ensures n == x; //+RAC@ ensures false;\n */",
+        PLAIN,
+    ),
     "classic plus": ("/*+@ requires x > 0; ensures n == x; @+*/", PLAIN),
     "safe modifier": ("//@ requires x > 0; ensures n == x;\n/*@ safe @*/", PLAIN),
     "behaviour": ("//@ public normal_behaviour requires x > 0; ensures n == x;", f"normal: {PLAIN}"),

@@ -26,7 +26,7 @@ from jmlanim.animation.encoding.invocation import (
 )
 from jmlanim.animation.encoding.reach import Knowledge, Reached, static_roots
 from jmlanim.animation.encoding.slots import CLASS, Slot
-from jmlanim.animation.encoding.values import Predicate, Seq, Symbolic, Unsupported, scalar
+from jmlanim.animation.encoding.values import Predicate, Seq, Symbolic, scalar
 from jmlanim.behaviors import Behavior, Literal
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.contracts import Case, Clause, Everything
@@ -393,7 +393,7 @@ class Transition:
                 and not (callee := PureMethod(method, False)).formula
             ):
                 if any(isinstance(each, Seq) for each in inputs):
-                    raise Unsupported("a sequence as an argument", method.span)
+                    continue  # no expression can make this call, so there is no result to agree with
                 same = self.encoder.identical(result, callee.unknown(self.before, inputs), self.before)  # type: ignore[arg-type]
                 if isinstance(result, Term) and is_reference(method.returns):
                     same = terms.or_(same, self.after.is_new(result))

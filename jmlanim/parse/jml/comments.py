@@ -14,6 +14,7 @@ _COMMENT_OR_LITERAL = re.compile(
     r'//[^\n]*|/\*.*?(?:\*/|\Z)|"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"' r"|'(?:\\.|[^'\\\n])+'", re.DOTALL
 )
 _OPENING = re.compile(r"/[/*]((?:[+-][A-Za-z_][\w.]*)*|[+-])@+")
+_KEYED_LINE = re.compile(r"//((?:[+-][A-Za-z_][\w.]*)+|\+)@+")
 _SPACED_LINE = re.compile(r"//[ \t/*]+@+([ \t]*)(\w*)")
 _SPACED_BLOCK = re.compile(r"(?:\A/\*|\n)[ \t*]*@+([ \t]*)(\w*)")
 _JAVADOC_BLOCK = re.compile(r"<(jml|esc)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -70,7 +71,8 @@ class _Finder:
         if text[1] == "*" and (len(text) < 4 or not text.endswith("*/")):
             span = Span(self.source, start, start + 2)
             raise InputError("unclosed-comment", "this comment is never closed", span, "end it with `*/`")
-        if text.startswith("//@ ") and text[-1] not in "@*+":  # by far the commonest form
+        # A plain `//@ ` line is by far the commonest form.
+        if text.startswith("//@ ") and "@" not in text[3:] and text[-1] not in "*+":
             self.annotations.append(Annotation(start + 3, text[3:]))
         elif "@" in text or "<" in text:
             self._comment(start, text if text[1] == "/" else text[:-2])
@@ -124,6 +126,7 @@ class _Finder:
         kept = text.rstrip("@*+")
         if "@" in text[len(kept) :] or (text.endswith("*") and kept[-1:].isspace()):
             text = kept.ljust(len(text))
+        text = _KEYED_LINE.sub(lambda nested: blank(nested) if self._active(nested[1]) else nested[0], text)
         if "\n" in text:
             if _CERTAIN_STAR.search(text):
                 text = _STAR.sub(blank, _MARGIN.sub(lambda margin: " " * (len(margin[0]) - 1) + "@", text))

@@ -15,7 +15,7 @@
 | `new_array`, `elements` | | type, `elements`, dimensions; the values in braces |
 | `class`, `any` | | type |
 | `builtin` | the backslash word | arguments |
-| `quantifier` | the backslash word | range, body, variables |
+| `quantifier`, `union` | the backslash word | range, body, variables |
 | `seq_def`, `bsum`, `bprod` | | variable, low, high, element |
 | `let` | | body, variables |
 | `lambda` | the parameter | body |
@@ -302,6 +302,12 @@ class ExpressionParser(TypeParser):
         word, start = self.token.text, self.advance().start
         if word in QUANTIFIERS and not self.at("("):
             return self._quantifier(word, start)
+        if word == "\\infinite_union":
+            enclosed = self.accept("(")
+            union = self._quantifier(word, start)
+            if enclosed:
+                self.expect(")")
+            return Node("union", self.span_from(start), word, *union.parts)
         if word in ("\\let", "\\seq_def", "\\bsum", "\\bprod"):
             variables = self.variables()
             parts = []

@@ -28,7 +28,7 @@ _SYNONYMS = {"\\dl_seqPerm": "\\seq_perm", "\\contains": "\\seq_contains", "\\dl
 _UNSUPPORTED = words(
     r"""\reach \reachLocs \created \lockset \space \duration \working_space \is_initialized \same \choose
     \only_accessed \only_called \only_captured \only_assigned \disjoint \subset \intersect \set_union
-    \set_minus \singleton \locset \new_elems_fresh \infinite_union \values \index \exception \empty
+    \set_minus \singleton \locset \new_elems_fresh \all_fields \values \index \exception \empty
     \nothing \everything \strictly_nothing \static_invariant_for"""
 )
 _KNOWN = {*words("\\result \\fresh \\type \\not_modified \\not_assigned \\nonnullelements"), *_ONE_ARGUMENT}

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import AnyObject, Call, Expr, Intrinsic, New, NewArray
 from jmlanim.model.source import InputError, Span
-from jmlanim.model.types import ArrayType, ClassType, Primitive, SeqType, Type, erased, is_reference
+from jmlanim.model.types import ArrayType, ClassType, Primitive, SeqType, Type, erased, is_reference, unboxed
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.resolve import class_names, names, opaque, sequences
-from jmlanim.parse.resolve.conversions import integral, mismatch, typed
+from jmlanim.parse.resolve.conversions import cast, integral, mismatch, primitive_of, typed
 from jmlanim.parse.resolve.definitions import acts_pure
 from jmlanim.parse.resolve.overloads import Candidate, arguments_for, choose, no_overload
 from jmlanim.parse.resolve.scope import Scope
@@ -152,6 +152,8 @@ def new(scope: Scope, node: Node, hint: Type | None) -> Expr:
             type=type_,
             span=span,
         )
+    if unboxed(type_) and len(argument_nodes) == 1 and decl.members.constructors:
+        return library_call(scope, decl, "valueOf", span, _boxed_argument(scope, argument_nodes[0], type_))
     if decl.abstract or decl.kind == "enum" or not decl.members.constructors:
         what = "an enum" if decl.kind == "enum" else "abstract" if decl.abstract else "without a constructor"
         remedy = f"write `any {decl.nested_name}` for an arbitrary one" if scope.unit is None else ""
@@ -171,6 +173,15 @@ def new(scope: Scope, node: Node, hint: Type | None) -> Expr:
     if outer is None and decl.members.outer_field:
         outer = _enclosing_instance(scope, decl, span)
     return New(chosen.method, chosen.arguments, outer, type=chosen.returns, span=span)
+
+
+def _boxed_argument(scope: Scope, node: Node, box: ClassType) -> Expr:
+    """Boxes have no identity, so creating one is `valueOf`."""
+    primitive = primitive_of(box)
+    argument = scope.settled(scope.tentative(node, primitive), primitive)
+    if (argument.type, primitive) == (Primitive.DOUBLE, Primitive.FLOAT):
+        return cast(scope, argument, primitive, node.span)
+    return argument
 
 
 def _created_type(scope: Scope, written: Node, outer: Expr | None) -> ClassType:

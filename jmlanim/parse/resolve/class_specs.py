@@ -16,7 +16,7 @@ from jmlanim.parse.resolve import frames
 from jmlanim.parse.resolve.calls import methods_named
 from jmlanim.parse.resolve.conversions import predicate, typed
 from jmlanim.parse.resolve.dropping import Ledger
-from jmlanim.parse.resolve.names import access
+from jmlanim.parse.resolve.names import access, find_field
 from jmlanim.parse.resolve.scope import DATA_GROUP, Scope
 from jmlanim.parse.resolve.universe import Universe
 
@@ -63,6 +63,8 @@ class _SpecReader:
         scope = replace(self.scope, static=static, place=f"`{keyword}`", two_state=keyword == "constraint")
         if keyword == "represents":
             return self._represents(scope, clause)
+        if keyword == "invariant" and self._fills_group(scope, clause.parts[0]):
+            return None
         resolved = Clause(keyword, predicate(scope, clause.parts[0]), span, text)
         if keyword == "constraint":
             methods = tuple(method for each in clause.parts[1:] for method in self._methods(each))
@@ -71,6 +73,18 @@ class _SpecReader:
             keyword = "invariant"
         self.clauses.setdefault(f"static {keyword}" if static else keyword, []).append(resolved)
         return None
+
+    def _fills_group(self, scope: Scope, claim: Node) -> bool:
+        """KeY's `footprint == locations` and `\\subset(locations, footprint)` say what is in a data group."""
+        if claim.text not in ("==", "\\subset") or len(claim.parts) != 2:
+            return False
+        named, members = claim.parts if claim.text == "==" else reversed(claim.parts)
+        own = named.kind == "name" or (named.kind == "select" and named.parts[0].text == "this")
+        group = find_field(self.decl, named.text) if own else None
+        if group is None or group.type != self.universe.builtin(DATA_GROUP):
+            return False
+        self.groups += [GroupMember(group, each) for each in frames.locations(scope, members)]
+        return True
 
     def _methods(self, signature: Node) -> list[Method]:
         found = methods_named(self.decl, signature.text)

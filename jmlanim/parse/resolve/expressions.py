@@ -27,6 +27,10 @@ def _lambda(scope: Scope, node: Node, hint: Type | None) -> Expr:
     raise InputError("unsupported", "a lambda is not supported here", node.span, "write a quantifier")
 
 
+def _union(scope: Scope, node: Node, hint: Type | None) -> Expr:
+    raise InputError("unsupported", f"`{node.text}` is not supported in {scope.place}", node.span)
+
+
 def _informal(scope: Scope, node: Node, hint: Type | None) -> Expr:
     scope.report("note", "informal-predicate", "an informal predicate is taken to be true", node.span)
     return Intrinsic("informal", type=Primitive.BOOLEAN, span=node.span)
@@ -86,6 +90,7 @@ _RESOLVERS: dict[str, Callable[[Scope, Node, Type | None], Expr]] = {
     "bsum": quantifiers.bounded,
     "bprod": quantifiers.bounded,
     "lambda": _lambda,
+    "union": _union,
     "let": quantifiers.let,
     "slice": sequences.slice_of,
     "seq_def": sequences.definition,

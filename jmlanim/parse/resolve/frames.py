@@ -22,8 +22,8 @@ from jmlanim.model.expressions import (
 from jmlanim.model.source import InputError
 from jmlanim.model.types import ArrayType, ClassType, Primitive, SeqType, erased, is_reference
 from jmlanim.parse.jml.syntax import Node
-from jmlanim.parse.resolve import build, names
-from jmlanim.parse.resolve.conversions import integral, mismatch
+from jmlanim.parse.resolve import build, limits, names
+from jmlanim.parse.resolve.conversions import integral, mismatch, predicate
 from jmlanim.parse.resolve.scope import Scope
 
 _NOTHING = ("\\nothing", "\\strictly_nothing", "\\less_than_nothing", "\\empty")
@@ -49,6 +49,14 @@ def locations(scope: Scope, node: Node) -> list[Location]:
         return locations(scope, node.parts[0])
     if node.kind == "builtin":
         return _builtin(scope, node)
+    if node.kind == "conditional":
+        condition, then, otherwise = node.parts
+        test = predicate(scope, condition)
+        return _where(test, locations(scope, then)) + _where(
+            build.negation(test, test.span), locations(scope, otherwise)
+        )
+    if node.kind == "union":
+        return _union(scope, node)
     if node.kind == "informal":
         scope.report(
             "note", "informal-predicate", "an informal frame is taken to allow everything", node.span
@@ -62,6 +70,31 @@ def looped(found: list[Location], loops: Sequence[_Loop]) -> list[Location]:
     for variable, low, high in reversed(loops):
         found = [Each(variable, low, high, location) for location in found]
     return found
+
+
+def _where(condition: Expr, found: list[Location]) -> list[Location]:
+    """A loop that runs once if the condition holds."""
+    span = condition.span
+    never, once = build.integer(0, span), build.integer(1, span)
+    count = build.choice(condition, once, never, Primitive.INT, span)
+    return looped(found, [(Variable("once", Primitive.INT, span=span), once, count)])
+
+
+def _union(scope: Scope, node: Node) -> list[Location]:
+    """KeY's `\\infinite_union int i; range; locations`."""
+    range_node, body, declared, *more = node.parts
+    if declared.kind == "variable" and not (more or range_node.absent):
+        index = Variable(declared.text, scope.type(declared.parts[0]), span=declared.span)
+        scope = scope.declaring(index)
+        range_ = predicate(scope, range_node)
+        (binder,) = limits.binders("sum", [index], range_, range_)
+        if binder.lowers and binder.uppers:
+            return looped(
+                _where(range_, locations(scope, body)), [(index, binder.lowers[0], binder.uppers[0])]
+            )
+    raise InputError(
+        "unsupported", "a union is supported only over one integer between two limits", node.span
+    )
 
 
 def _builtin(scope: Scope, node: Node) -> list[Location]:
