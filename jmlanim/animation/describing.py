@@ -99,6 +99,9 @@ class Describer:
             else f"{self._end(low, type_, '-∞')}..{self._end(high, type_, '∞')}"
             for low, high in found.intervals
         ]
+        if found.gappy:  # a few of the gaps would pass for all of them
+            low, high = found.intervals[0][0], found.intervals[-1][1]
+            pieces = [f"{self._end(low, type_, '-∞')}..{self._end(high, type_, '∞')} with gaps"]
         if type_ is Primitive.BOOLEAN and found.intervals[0][0] != found.intervals[-1][1]:
             pieces = ["false", "true"]
         pieces += ["NaN"] * found.nan

@@ -75,7 +75,7 @@ def _doubt(result: Result, source: Source | None) -> Diagnostic:
 
 def _summarise(methods: Sequence[Result], output: Output) -> None:
     counts = Counter(each.status for each in methods)
-    output.keys["summary"] = {"methods": len(methods), **{status: counts[status] for status in STATUSES}}
+    output.keys["summary"] = {"methods": len(methods)} | {str(each): counts[each] for each in STATUSES}
     output.keys["methods"] = [
         {
             "file": each.place.file,

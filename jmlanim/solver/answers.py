@@ -53,12 +53,14 @@ class Range:
     """Ascending intervals whose outer ends are attained; None is an unbounded end.
 
     `exact`: no value lies outside them. `dense`: every value inside is attained. `nan`: NaN is a value too.
+    `gappy`: it is known that not every value inside is attained.
     """
 
     intervals: tuple[tuple[Value | None, Value | None], ...]
     exact: bool
     dense: bool
     nan: bool = False
+    gappy: bool = False
 
 
 @dataclass(frozen=True)

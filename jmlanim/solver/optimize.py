@@ -175,10 +175,11 @@ class Optimizer:
             return Range(() if math.isnan(low) else ((low, high),), self.exact, numbers.same(low, high), nan)
         if not (isinstance(low, int) and isinstance(high, int)):
             return Range(((low, high),), self.exact, False)
-        pieces, dense = self._split(term, low, high, holes) if holes else ([(low, high)], high - low <= 1)
-        return Range(tuple(pieces), self.exact, dense)
+        if not holes:
+            return Range(((low, high),), self.exact, high - low <= 1)
+        return self._split(term, low, high, holes)
 
-    def _split(self, term: Term, low: int, high: int, holes: int) -> tuple[list[tuple[int, int]], bool]:
+    def _split(self, term: Term, low: int, high: int, holes: int) -> Range:
         """Cuts gaps out of a range: all of a short one, else those at the constants that bear on the term."""
         terms = self._terms
         dense = high - low <= _ENUMERATED_RANGE
@@ -189,15 +190,15 @@ class Optimizer:
             if not start < suspect < high or self._attains(terms.eq(term, terms.integer(suspect))):
                 continue
             if len(pieces) > holes or not self.exact:
-                return pieces, False
+                return Range(tuple(pieces), self.exact, False, gappy=self.exact)
             below = self._restricted(terms.within(term, None, suspect)).extreme(term, True)
             above = self._restricted(terms.within(term, suspect, None)).extreme(term, False)
             if not (
                 below.exact and above.exact and isinstance(below.value, int) and isinstance(above.value, int)
             ):
-                return pieces, False
+                return Range(tuple(pieces), self.exact, False, gappy=True)
             pieces[-1:] = [(start, below.value), (above.value, high)]
-        return pieces, dense or all(end - start <= 1 for start, end in pieces)
+        return Range(tuple(pieces), self.exact, dense or all(end - start <= 1 for start, end in pieces))
 
     def _suspects(self, term: Term) -> set[int]:
         suspects: set[int] = set()

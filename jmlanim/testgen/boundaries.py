@@ -205,7 +205,7 @@ class _Place:
         return any(isinstance(each, ex.Name) and each.variable in bound for each in sides)
 
     def _reads_outcome(self, expr: Expr) -> bool:
-        """What a postcondition says of a state that the method is not said to change, it says of the input."""
+        """Where the method is not said to change the state, a postcondition speaks of the input."""
         if self.exit is None:
             return False
         frame = self.case.frame

@@ -22,7 +22,6 @@ from jmlanim.solver import Term, Unknown
 from jmlanim.testgen.boundaries import boundary_goals
 from jmlanim.testgen.combining import Factor, combinations
 from jmlanim.testgen.goals import Goal, behavior_goals
-from jmlanim.testgen.logic import all_of
 from jmlanim.testgen.scenes import Scene, Trial, briefly
 from jmlanim.testgen.sites import Site
 from jmlanim.testgen.styles import Style, styles_of
@@ -110,7 +109,7 @@ class _Exporter:
 
     def _pursue(self, scene: Scene, site: Site, goal: Goal) -> None:
         """The animation has fixed how the call ends, so the goal's own exit is beside the point."""
-        for condition in [all_of(goal.condition, goal.wish)] * bool(goal.wish) + [goal.condition]:
+        for condition in goal.attempts:
             claim = site.claim(condition)
             if any(each.scene is scene and each.happens(claim.term) for each in self.trials.values()):
                 return

@@ -10,7 +10,7 @@ from jmlanim.behaviors import Behavior, graph_of
 from jmlanim.model.classes import Method
 from jmlanim.model.contracts import Case
 from jmlanim.model.expressions import Expr
-from jmlanim.testgen.logic import Atom, Formula
+from jmlanim.testgen.logic import Atom, Formula, all_of
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,11 @@ class Goal:
     wish: Formula | None = None
     exit: Exit | None = None  # None: whichever the contract gives
     approach: Approach | None = None
+
+    @property
+    def attempts(self) -> list[Formula]:
+        """The conditions to try, best first."""
+        return [all_of(self.condition, self.wish), self.condition] if self.wish else [self.condition]
 
 
 def behavior_goals(method: Method) -> list[Goal]:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual import work
+from textual import events, work
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -20,8 +20,10 @@ from jmlanim.model.options import Options
 from jmlanim.model.source import Diagnostic, InputError
 from jmlanim.tui import welcome
 from jmlanim.tui.actions import ACTIONS
+from jmlanim.tui.dialogs import Dialog
 from jmlanim.tui.looks import DARK, LIGHT
 from jmlanim.tui.screen import MainScreen
+from jmlanim.tui.typeahead import Typeahead
 
 
 class Animator(App[None]):
@@ -40,10 +42,21 @@ class Animator(App[None]):
         self.main: MainScreen | None = None
         self.failure: Diagnostic | None = None  # why the paths that it was started on could not be opened
         self._paths, self._options, self._home = paths, options, home
+        self.typeahead = Typeahead(self, super().on_event, self._awaits_dialog)
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = self._first_theme()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            await self.typeahead.take(event, bool(self.main and self.main.bench.thread.job))
+        else:
+            await super().on_event(event)
+
+    def _awaits_dialog(self) -> bool:
+        top = self.screen_stack[-1] if self.screen_stack else None
+        return not top.ready if isinstance(top, Dialog) else isinstance(top, MainScreen) and top.conversing
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         """For the themes that come with Textual."""

@@ -85,7 +85,9 @@ class Board(Container):
         self._label_tabs()
 
     def on_rows_moved(self, event: Rows.Moved) -> None:
-        if event.rows is not self.source:
+        # The focus returns to Calls after a dialog or the prompt, which must not hide what they found.
+        returned = event.by_focus and event.rows is self.calls
+        if event.rows is not self.source and not returned:
             self.source.draw(event.row.spans, isinstance(event.row.item, Explanation))
             self._label_tabs()
 

@@ -41,7 +41,11 @@ class Dialog(ModalScreen[T | None]):
     def __init__(self, title: str, keys: str) -> None:
         super().__init__()
         self.choices = Choices()
+        self.ready = False  # for keys
         self._title, self._keys = title, keys
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(setattr, self, "ready", True)
 
     def frame(self) -> Vertical:
         box = Vertical(id="dialog")
@@ -84,6 +88,7 @@ class Picker(Dialog[Any]):
     def _list(self, key: str | None = None) -> None:
         words = self._filter.value.lower().split()
         rows = [each for each in self._rows() if all(word in each.text.plain.lower() for word in words)]
+        rows.sort(key=lambda each: bool(words) and each.text.plain.lower().find(words[0]))
         self.choices.show(rows or [Row(text(("Nothing matches.", FAINT)))], key)
 
 
@@ -201,12 +206,17 @@ async def until_accepted(
     app: App[None], sheet: Sheet, submit: Callable[[Answer], Future[Report | None]]
 ) -> None:
     """A mistake in the answer brings the form back as it was, with the reason."""
-    while answer := await app.push_screen_wait(Form(sheet)):
-        report = await asyncio.wrap_future(submit(answer))
-        if not report or report.status != "error":
-            return
-        fault = report.diagnostics[-1]
-        sheet = sheet.again(answer, "; ".join(filter(None, [fault.message, fault.remedy])))
+
+    async def follow_up(answer: Answer, outcome: Future[Report | None]) -> None:
+        report = await asyncio.wrap_future(outcome)
+        if report and report.status == "error":
+            fault = report.diagnostics[-1]
+            complaint = "; ".join(filter(None, [fault.message, fault.remedy]))
+            await until_accepted(app, sheet.again(answer, complaint), submit)
+
+    if answer := await app.push_screen_wait(Form(sheet)):
+        # Apart from the dialogue, so that the screen takes keys while the solver works.
+        app.run_worker(follow_up(answer, submit(answer)), group="answered")
 
 
 class Question(Dialog[str]):

@@ -46,10 +46,11 @@ class Rows(ScrollView, can_focus=True):
 
     @dataclass
     class Moved(Message):
-        """The user has put the cursor on a row."""
+        """The user has put the cursor on a row, or only the focus on its pane."""
 
         rows: Rows
         row: Row
+        by_focus: bool = False
 
     @dataclass
     class Chosen(Message):
@@ -184,7 +185,7 @@ class Rows(ScrollView, can_focus=True):
 def _broken(line: Content, width: int) -> list[Content]:
     """Two spaces part a line's phrases. A phrase that does not fit starts a line, if that keeps it whole."""
     lines = [Content()]
-    for phrase in line.divide([each.end() for each in re.finditer(r"\S(?=  )", line.plain)]):
+    for phrase in line.divide([each.end() for each in re.finditer(r"[^\s@](?=  )", line.plain)]):
         bare = phrase[len(phrase) - len(phrase.plain.lstrip()) :]
         if lines[-1] and lines[-1].cell_length + phrase.cell_length > width >= bare.cell_length:
             lines.append(bare)

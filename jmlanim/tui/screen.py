@@ -69,6 +69,11 @@ class MainScreen(Screen[None]):
     def up_to_date(self) -> bool:
         return self._drawn == (self.bench.view, self.bench.revision) and not self.bench.exchanges
 
+    @property
+    def conversing(self) -> bool:
+        """Whether a dialog is open or about to be."""
+        return any(each.group == "dialogue" and not each.is_finished for each in self.workers)
+
     def compose(self) -> ComposeResult:
         yield self.status
         yield self.board
@@ -91,7 +96,7 @@ class MainScreen(Screen[None]):
         entry, view = event.row.item, self.bench.view
         if isinstance(entry, Entry) and view and (subject := _subject_of(entry, view)):
             self.bench.select(subject.key)
-        elif event.rows is self.board.calls:
+        elif event.rows is self.board.calls and not event.by_focus:
             self.board.show_graph_of_selection()
 
     def on_rows_chosen(self, event: Rows.Chosen) -> None:
@@ -227,7 +232,7 @@ class MainScreen(Screen[None]):
 
     def _converse(self, dialogue: Callable[[], Awaitable[object]]) -> None:
         """One at a time, however fast the keys come."""
-        if not any(each.group == "dialogue" and not each.is_finished for each in self.workers):
+        if not self.conversing:
             self.run_worker(dialogue(), group="dialogue")
 
     async def _open(self) -> None:

@@ -24,7 +24,7 @@ class Pane(Rows):
     def on_focus(self) -> None:
         self.border_subtitle = self.ENTER and f"enter: {self.ENTER}"
         if self.row:
-            self.post_message(self.Moved(self, self.row))
+            self.post_message(self.Moved(self, self.row, by_focus=True))
 
     def on_blur(self) -> None:
         self.border_subtitle = ""

@@ -63,7 +63,7 @@ class Source(Pane):
             if span.line <= number <= span.last_line:
                 start, end = (gutter + len(written[:each].expandtabs(_TAB)) for each in (start, end))
                 line = line.stylize(f"bold underline {BAD}", start, end)
-        return Row(line, row.key, row.item, hang=gutter, marked=True)
+        return Row(line, row.key, row.item, hang=gutter + _TAB, marked=True)
 
 
 def _gutter(source: SourceText) -> int:
