@@ -11,7 +11,7 @@ from textual.geometry import Offset
 from jmlanim.model.options import Options
 from jmlanim.tui.app import Animator
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 
 
 class User:
@@ -28,6 +28,10 @@ class User:
     @property
     def steps(self):
         return [each.text for each in self.bench.document.session.current.path()]
+
+    @property
+    def prompt_text(self):
+        return self.app.main.prompt.input.value
 
     @property
     def cells(self):
@@ -48,9 +52,12 @@ class User:
             await self.tap(key)
             await self.settle()
 
+    def send(self, key):
+        self.app.post_message(events.Key(NAMES.get(key, key), key if len(key) == 1 else None))
+
     async def tap(self, key):
         """Without waiting for the solver."""
-        self.app.post_message(events.Key(NAMES.get(key, key), key if len(key) == 1 else None))
+        self.send(key)
         await self.pilot.pause(0)
 
     async def type(self, text):
@@ -91,7 +98,7 @@ class User:
         app = self.app
         if app._exit:
             return True
-        drawn = not main or (main.bench.thread.idle and main.up_to_date)
+        drawn = not main or (main.bench.view and main.bench.thread.idle and main.up_to_date)
         return app.typeahead.idle and not app._awaits_dialog() and drawn
 
     def _progress(self):

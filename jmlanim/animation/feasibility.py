@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Literal
 
 from jmlanim.animation.encoding import typing
@@ -16,17 +15,17 @@ from jmlanim.animation.encoding.transition import Transition
 from jmlanim.animation.encoding.universe import enum_decl
 from jmlanim.animation.encoding.values import Symbolic, Unsupported
 from jmlanim.animation.engine import Engine
-from jmlanim.behaviors import Behavior, graph_of
+from jmlanim.behaviors import graph_of
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import This, Variable
-from jmlanim.model.program import Program
 from jmlanim.model.types import ClassType, SeqType, Type
 from jmlanim.solver import Fact, No, Store, Term, Unknown
+
+_PATIENCE, _HASTE = 2, 10
 
 
 @dataclass(frozen=True)
 class Feasibility:
-    behavior: Behavior
     verdict: Literal["yes", "no", "unknown", "unsupported"]
     remark: str = ""  # the bound that a no rests on, or why there is no answer
 
@@ -34,8 +33,9 @@ class Feasibility:
 class ArbitraryState:
     """Any state at all. Calls in it share what the solver has learnt about their receiver's invariants."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, patient: bool = True) -> None:
         self.engine = engine
+        self._patient, self._unanswered = patient, 0
         self.heap = Heap.arbitrary(engine.universe)
         self._empty = Store(engine.terms)
         self._receivers: dict[Type, tuple[Reached, Store]] = {}
@@ -65,15 +65,22 @@ class ArbitraryState:
                 demands = [*transition.selection(exit_), *transition.outcome(exit_)]
                 match self.engine.solver.solve(entered.add([each.fact(terms) for each in demands])):
                     case No(bound):
-                        found.append(Feasibility(behavior, "no", f"within {bound}" if bound else ""))
+                        found.append(Feasibility("no", f"within {bound}" if bound else ""))
                     case Unknown(reason):
-                        found.append(Feasibility(behavior, "unknown", reason))
+                        found.append(Feasibility("unknown", reason))
+                        self._lose_patience()
                     case _:
-                        found.append(Feasibility(behavior, "yes"))
+                        found.append(Feasibility("yes"))
         except Unsupported as error:
             reason = error.diagnostic.headline()
-            found += (Feasibility(each, "unsupported", reason) for each in behaviors[len(found) :])
+            found += (Feasibility("unsupported", reason) for _ in behaviors[len(found) :])
         return found
+
+    def _lose_patience(self) -> None:
+        """What defeats the solver, often an invariant, tends to do so for each behaviour of the class."""
+        self._unanswered += 1
+        if not self._patient and self._unanswered == _PATIENCE:
+            self.engine.solver.timeout /= _HASTE
 
     def _entered(self, transition: Transition) -> Store:
         terms, receiver = self.engine.terms, transition.call.receiver
@@ -108,19 +115,18 @@ def arbitrary_call(engine: Engine, method: Method, of: ClassDecl | None = None) 
     return ArbitraryState(engine).call(method, of)
 
 
-def survey(engine: Engine, methods: Iterable[Method]) -> Iterator[tuple[Method, list[Feasibility]]]:
-    for _, members in groupby(methods, key=lambda each: each.owner):
-        # Each class starts afresh, so that memory does not grow with the project.
-        state = ArbitraryState(Engine(engine.reader, engine.options))
-        yield from ((each, state.feasibility(each)) for each in members)
+def survey(engine: Engine, decl: ClassDecl, name: str | None = None) -> Iterator[list[Feasibility]]:
+    """For each of a class's specified methods, or for those of one name."""
+    state = ArbitraryState(engine, patient=name is not None)
+    return (state.feasibility(each) for each in specified_methods(decl, name))
 
 
-def specified_methods(program: Program) -> list[Method]:
-    """The methods and constructors of the requested classes that have a contract, in source order."""
-    found: list[Method] = []
-    for decl in program.requested:
-        members = sorted(
-            (*decl.members.constructors, *decl.members.methods), key=lambda each: each.span.start
-        )
-        found += (each for each in members if each.dropped or any(case.written for case in each.cases))
-    return found
+def specified_methods(decl: ClassDecl, name: str | None = None) -> list[Method]:
+    """The methods and constructors that have a contract, in source order."""
+    members = sorted((*decl.members.constructors, *decl.members.methods), key=lambda each: each.span.start)
+    return [
+        each
+        for each in members
+        if (each.dropped or any(case.written for case in each.cases))
+        and name in (None, each.name, f"{decl.name}.{each.name}")
+    ]

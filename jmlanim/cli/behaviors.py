@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
+from jmlanim.analysis.workers import Project, usual_jobs
 from jmlanim.animation.engine import Engine
 from jmlanim.animation.feasibility import Feasibility, specified_methods, survey
 from jmlanim.behaviors import graph_of, to_dot, to_mermaid
-from jmlanim.cli.common import FINE, UNDECIDED, add_format, options_of, print_json, tell
+from jmlanim.cli.common import FINE, UNDECIDED, add_format, add_jobs, options_of, print_json, tell
+from jmlanim.cli.progress import progress
 from jmlanim.model.classes import Method
 from jmlanim.model.contracts import Dropped
 from jmlanim.model.source import InputError
@@ -20,20 +24,18 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a specification file or folder")
     parser.add_argument("--method", metavar="NAME", help="only this method, as NAME or CLASS.NAME")
     add_format(parser, "dot", "mermaid")
+    add_jobs(parser)
     parser.epilog = (
         "example:\n  jmlanim behaviors Purse.java --method withdraw --format dot | dot -Tsvg > withdraw.svg"
     )
 
 
 def main(arguments: argparse.Namespace) -> int:
-    engine = Engine.load(arguments.paths, options_of(arguments))
-    methods = specified_methods(engine.program)
-    if arguments.method:
-        methods = [
-            each for each in methods if arguments.method in (each.name, f"{each.owner.name}.{each.name}")
-        ]
-        if not methods:
-            raise InputError("unknown-method", f"no method `{arguments.method}` has a contract")
+    project = Project.read(arguments.paths, options_of(arguments))
+    engine = Engine(project.reader, project.options)
+    methods = [m for decl in engine.program.requested for m in specified_methods(decl, arguments.method)]
+    if arguments.method and not methods:
+        raise InputError("unknown-method", f"no method `{arguments.method}` has a contract")
     omitted = {each: engine.omissions.bearing_on(each) for each in methods}
     tell(engine.program.diagnostics)
     status = UNDECIDED if any(omitted.values()) else FINE
@@ -45,12 +47,17 @@ def main(arguments: argparse.Namespace) -> int:
         )
         return status
     entries = []
-    for method, found in survey(engine, methods):
-        if any(each.verdict in ("unknown", "unsupported") for each in found):
-            status = UNDECIDED
-        if arguments.format == "text":
-            print(_text(method, found, omitted[method]), flush=True)
-        entries.append(_entry(method, found, omitted[method]))
+    classes = list(dict.fromkeys(each.owner for each in methods))
+    jobs = arguments.jobs or usual_jobs(len(methods))
+    results = project.each_class(partial(survey, name=arguments.method), classes, jobs)
+    with progress("solving", len(methods)) as advance, closing(results):
+        for method, found in zip(methods, results, strict=True):
+            if any(each.verdict in ("unknown", "unsupported") for each in found):
+                status = UNDECIDED
+            if arguments.format == "text":
+                print(_text(method, found, omitted[method]), flush=True)
+            entries.append(_entry(method, found, omitted[method]))
+            advance()
     if arguments.format == "json":
         print_json({"methods": entries})
     elif not methods:
@@ -60,8 +67,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _text(method: Method, found: list[Feasibility], dropped: tuple[Dropped, ...]) -> str:
     lines = [f"{method!r}  {method.span.source.path}:{method.span.line}"]
-    for each in found:
-        behavior, remark = each.behavior, f" ({each.remark})" if each.remark else ""
+    for behavior, each in zip(graph_of(method).behaviors, found, strict=True):
+        remark = f" ({each.remark})" if each.remark else ""
         lines.append(
             f"  {behavior.number}. {behavior.exit}: {behavior.guard}  [{MARKS[each.verdict]}{remark}]"
         )
@@ -87,12 +94,12 @@ def _entry(method: Method, found: list[Feasibility], dropped: tuple[Dropped, ...
         ],
         "behaviors": [
             {
-                "number": each.behavior.number,
-                "exit": each.behavior.exit,
-                "guard": each.behavior.guard,
+                "number": behavior.number,
+                "exit": behavior.exit,
+                "guard": behavior.guard,
                 "feasible": each.verdict,
                 "remark": each.remark,
             }
-            for each in found
+            for behavior, each in zip(graph_of(method).behaviors, found, strict=True)
         ],
     }

@@ -14,6 +14,7 @@ from jmlanim.cli.common import (
     FINE,
     UNDECIDED,
     add_format,
+    add_jobs,
     gravest,
     options_of,
     print_json,
@@ -22,7 +23,6 @@ from jmlanim.cli.common import (
 from jmlanim.model.configuration import suppressed_codes
 from jmlanim.model.source import Diagnostic
 
-MOST_JOBS = 61  # what Windows can wait for
 EXAMPLES = """examples:
   jmlanim check Purse.java
   jmlanim check src --suppress overflow --scripts findings
@@ -77,9 +77,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--suppress", action="append", default=[], choices=CODES, metavar="CODE", help="leave out this code"
     )
-    parser.add_argument(
-        "--jobs", type=_count, metavar="N", help="processes (default: by size and processors)"
-    )
+    add_jobs(parser)
     parser.add_argument("--scripts", type=Path, metavar="DIR", help="save each finding's animation here")
     parser.epilog = EXAMPLES
 
@@ -99,12 +97,6 @@ def _check_specifications(paths: list[Path], arguments: argparse.Namespace, outp
     from jmlanim.cli.check_specifications import check_specifications
 
     check_specifications(paths, options_of(arguments), arguments.jobs, output)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= MOST_JOBS:
-        raise argparse.ArgumentTypeError(f"takes a number from 1 to {MOST_JOBS}")
-    return int(text)
 
 
 def _save_scripts(findings: list[Finding], folder: Path) -> None:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jmlanim.analysis.check.program import Result, Status, reading_of, subjects_of
+from jmlanim.analysis.check.program import Result, Status, check_project, reading_of, subjects_of
 from jmlanim.analysis.check.suppression import faulty_suppressions
-from jmlanim.analysis.check.workers import check_classes
 from jmlanim.analysis.findings import CODES
+from jmlanim.analysis.workers import Project, usual_jobs
+from jmlanim.cli.progress import progress
 from jmlanim.model.options import Options
 from jmlanim.model.source import Diagnostic, Source, Span
-from jmlanim.parse import Reader
 
 if TYPE_CHECKING:
     from jmlanim.cli.check import Output
@@ -29,23 +27,20 @@ STATUSES: dict[Status, str] = {
     "undecided": "undecided",
     "unsupported": "unsupported",
 }
-# A further process costs a second or so, and reads the project again.
-METHODS_A_JOB = 40
-MOST_DEFAULT_JOBS = 8
 
 
 def check_specifications(paths: Sequence[Path], options: Options, jobs: int | None, output: Output) -> None:
-    reader = Reader(paths, options)
-    program = reader.program
+    project = Project.read(paths, options)
+    program = project.reader.program
     sources = {each.path: each for each in program.sources}
     output.remark([each for each in program.diagnostics if each.code not in CODES])
     output.remark([fault for each in program.sources for fault in faulty_suppressions(each)])
     output.undecided |= any(each.code == "java-syntax" for each in program.diagnostics)
     _report(reading_of(program), output)
     total = sum(len(subjects_of(decl)) for decl in program.requested)
-    jobs = jobs or min(os.cpu_count() or 1, total // METHODS_A_JOB, MOST_DEFAULT_JOBS)
+    results = check_project(project, jobs or usual_jobs(total))
     methods = []
-    with _progress(total) as advance, closing(check_classes(reader, paths, options, jobs)) as results:
+    with progress("checking", total) as advance, closing(results):
         for result in results:
             _report(result, output)
             if result.doubts:
@@ -94,19 +89,3 @@ def _summarise(methods: Sequence[Result], output: Output) -> None:
     output.summary += (f"clean within {bounds}: {', '.join(names)}" for bounds, names in bounded.items())
     parts = ", ".join(f"{counts[status]} {words}" for status, words in STATUSES.items())
     output.summary.append(f"{len(methods)} method{'s' * (len(methods) != 1)} with a contract: {parts}")
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    console = Console(stderr=True, soft_wrap=True)
-    # Findings go above the bar only if they are meant for the terminal too.
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task("checking", total=total)
-        yield lambda: bar.advance(task)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from jmlanim.model.configuration import configured
@@ -13,6 +13,7 @@ from jmlanim.model.options import OPTIONS, Options
 from jmlanim.model.source import Diagnostic
 
 FINE, FINDING, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
+MOST_JOBS = 61  # what Windows can wait for
 EXIT_STATUS = {"passed": FINE, "failed": FINDING, "error": BAD_INPUT, "undecided": UNDECIDED}
 
 
@@ -29,6 +30,20 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def add_format(parser: argparse.ArgumentParser, *formats: str) -> None:
     parser.add_argument("--format", choices=("text", "json", *formats), default="text")
+
+
+def add_jobs(parser: argparse.ArgumentParser) -> None:
+    summary = "processes (default: by size and processors)"
+    parser.add_argument("--jobs", type=number_up_to(MOST_JOBS), metavar="N", help=summary)
+
+
+def number_up_to(most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not text.isdecimal() or not 1 <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"takes a number from 1 to {most}")
+        return int(text)
+
+    return number
 
 
 def options_of(arguments: argparse.Namespace) -> Options:

@@ -102,6 +102,8 @@ class _Decision:
         self._obstacle = "a quantifier ranges over too many values to decide"
         for formula in formulas:
             self._relaxation.add(formula)
+        if not any(formula.height for formula in formulas):
+            self._obstacle = "the solver's candidate does not hold under exact arithmetic"
         if objective:
             self._relaxation.scan(objective)
 

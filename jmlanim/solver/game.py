@@ -123,6 +123,8 @@ class Game:
         inner = [node for node in unknowns if node.level >= self._level]
         if body.height or body.has_defined or not inner or any(node.args for node in inner):
             return None
+        if Problem([body]).float_remainders:
+            return None
         if isinstance(state := self._engine.solve(self._search, store), No):
             return state
         outer = [node for node in unknowns if node not in inner]

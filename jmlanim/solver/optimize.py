@@ -183,9 +183,10 @@ class Optimizer:
         """Cuts gaps out of a range: all of a short one, else those at the constants that bear on the term."""
         terms = self._terms
         dense = high - low <= _ENUMERATED_RANGE
-        suspects = set(range(low, high)) if dense else self._suspects(term)
+        suspects = set(range(low, high)) if dense else self._suspects(term, low)
         pieces = [(low, high)]
-        for suspect in sorted(suspects):
+        while suspects:
+            suspects.remove(suspect := min(suspects))
             start = pieces[-1][0]
             if not start < suspect < high or self._attains(terms.eq(term, terms.integer(suspect))):
                 continue
@@ -198,13 +199,17 @@ class Optimizer:
             ):
                 return Range(tuple(pieces), self.exact, False, gappy=True)
             pieces[-1:] = [(start, below.value), (above.value, high)]
+            if below.value == start:  # the values may come in strides
+                suspects.add(above.value + 1)
         return Range(tuple(pieces), self.exact, dense or all(end - start <= 1 for start, end in pieces))
 
-    def _suspects(self, term: Term) -> set[int]:
-        suspects: set[int] = set()
+    def _suspects(self, term: Term, low: int) -> set[int]:
+        terms, suspects = self._terms, set[int]()
         inside = {part for part in subterms([term]) if part.function}
+        related = [term]
         for constraint in self._engine.component(self._search, self._store, term)[: 4 * _ENUMERATED_RANGE]:
             parts = list(subterms([constraint]))
+            related += parts if inside.intersection(parts) else ()
             is_bound = all(part.op in ("le", "not", "and", "sum", "const", "apply") for part in parts)
             if not is_bound and constraint.op != "eq" and inside.intersection(parts):
                 suspects.update(
@@ -213,7 +218,11 @@ class Optimizer:
                     if p.is_constant and p.sort is Sort.INT
                     for step in (-1, 0, 1)
                 )
-        return set(sorted(suspects, key=abs)[: 2 * _ENUMERATED_RANGE])
+        suspects = set(sorted(suspects, key=abs)[: 2 * _ENUMERATED_RANGE])
+        if len(inside) == 1 and (source := next(iter(inside))) is not term and source.sort is Sort.INT:
+            images = (terms.substitute(term, {source: terms.integer(each)}) for each in suspects)
+            suspects |= {each.data for each in images if each.is_constant}
+        return suspects | ({low + 1} if any(map(_has_stride, subterms(related))) else set())
 
     def _restricted(self, claim: Term) -> Optimizer:
         if not self._attains(claim):
@@ -277,3 +286,7 @@ def _between(best: int, limit: int) -> int:
     if best >= 0 and limit > 16 * (best + 1) and limit.bit_length() > 2 * best.bit_length():
         return 1 << (best.bit_length() + limit.bit_length()) // 2
     return (best + limit + 1) // 2
+
+
+def _has_stride(term: Term) -> bool:
+    return term.op in ("mul", "rem", "bitwise") or (term.op == "sum" and max(map(abs, term.data[0])) > 1)

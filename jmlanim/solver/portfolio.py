@@ -50,6 +50,11 @@ class Portfolio:
         with suppress(Unstatable):
             encodings.insert(0 if problem.needs_bits else 1, VectorText(problem))
         seconds = _FIRST_SLICE_SECONDS * (4 if problem.needs_bits else 1)
+        if problem.float_remainders:
+            with suppress(GaveUp):
+                text = encodings[0].text(modest=True)
+                if exact := self.z3.solve(budget, text, problem.unknowns, 2 * seconds, True):
+                    return exact
         for attempt in range(tried_once and not problem.needs_bits, _MOST_ATTEMPTS):
             encoding = encodings[attempt % len(encodings)]
             # Z3's tactics help with floats and now and then elsewhere, but mostly cost more than they save.

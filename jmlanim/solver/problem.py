@@ -67,6 +67,10 @@ class Problem:
         return any(node.sort in FLOATS for node in self.nodes)
 
     @property
+    def float_remainders(self) -> list[Term]:
+        return [node for node in self.nodes if node.op == "rem" and node.sort in FLOATS]
+
+    @property
     def needs_bits(self) -> bool:
         return self.has_floats or any(node.op == "bitwise" for node in self.nodes)
 

@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from jmlanim.solver import numbers
+from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.budget import Budget
 from jmlanim.solver.pinning import default
 from jmlanim.solver.problem import Conflict, GaveUp, Solution
@@ -16,6 +17,8 @@ from jmlanim.solver.smtlib import name
 from jmlanim.solver.term import Sort, Term, Value
 
 _LONGEST_SECONDS = 1e6
+# Z3 cannot be interrupted while it turns arithmetic into circuits, so memory is the only brake there.
+_MOST_MEGABYTES = 3000
 
 
 class Z3:
@@ -41,6 +44,7 @@ class Dialogue:
         import z3
 
         if owner.context is None:
+            z3.set_param("memory_max_size", _MOST_MEGABYTES)
             owner.context = z3.Context()
             # Python's collector may free a solver on one thread while another thread runs a search.
             z3.Z3_enable_concurrent_dec_ref(owner.context.ref())
@@ -74,7 +78,12 @@ class Dialogue:
 
         # A context whose search was interrupted may still be busy, so it is kept only after a clean run.
         self._owner.context = None
-        verdict = budget.run(check, self._context.interrupt)
+        try:
+            verdict = budget.run(check, self._context.interrupt)
+        except z3.Z3Exception as error:
+            if "memory" not in str(error):
+                raise
+            raise Undetermined(f"the solver needs more than {_MOST_MEGABYTES} MB") from None
         self._owner.context = self._context
         if verdict == z3.Z3_L_TRUE:
             return Solution(_values(solver.model(), unknowns))

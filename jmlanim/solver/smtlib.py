@@ -60,6 +60,26 @@ def _float(value: float, sort: Sort) -> str:
     return f"((_ to_fp {exponent} {precision}) {_vector(bits, width)})"
 
 
+def _is_modest(a: str, b: str) -> str:
+    """The quotient is below 2, or there is none."""
+    return f"(not (fp.geq (fp.sub RTZ (fp.abs {a}) (fp.abs {b})) (fp.abs {b})))"
+
+
+def _remainder(a: str, b: str, sort: Sort) -> str:
+    """Exact for a modest quotient, and otherwise only bounded: a proof is sound, and a witness is rechecked.
+
+    Z3's own `fp.rem` builds a divider 2,000 bits wide, takes gigabytes for it and cannot be interrupted.
+    """
+    undefined = f"(or (fp.isNaN {a}) (fp.isNaN {b}) (fp.isInfinite {a}) (fp.isZero {b}))"
+    far = f"(remainder_{sort.name} x y)"
+    return (
+        f"(let ((x (fp.abs {a})) (y (fp.abs {b}))) "
+        f"(let ((r (fp.abs (ite (fp.lt x y) x (ite {_is_modest(a, b)} (fp.sub RNE x y) {far}))))) "
+        f"(let ((m (ite (fp.lt r y) r {_float(0.0, sort)}))) "
+        f"(ite {undefined} {_float(math.nan, sort)} (ite (fp.isNegative {a}) (fp.neg m) m)))))"
+    )
+
+
 def _truncated(real: str) -> str:
     return f"(ite (>= {real} 0.0) (to_int {real}) (- (to_int (- {real}))))"
 
@@ -70,10 +90,17 @@ class IntegerText:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
 
-    def text(self, declared: set[str] | None = None) -> str:
-        """`declared` holds the names that an earlier text has introduced, and gains this one's."""
+    def text(self, declared: set[str] | None = None, modest: bool = False) -> str:
+        """`declared` holds the names that an earlier text has introduced, and gains this one's.
+
+        `modest` keeps to the values for which floating remainders are exact.
+        """
         lines, bindings, claims = [], [], [name(formula) for formula in self._problem.formulas]
         declared = set() if declared is None else declared
+        remainders = self._problem.float_remainders
+        for kind, sort in {node.sort.name: self.sort(node) for node in remainders}.items():
+            lines.append(f"(declare-fun remainder_{kind} ({sort} {sort}) {sort})")
+        claims += (_is_modest(*map(name, node.args)) for node in remainders if modest)
         for node in self._problem.nodes:
             if node.op not in ("apply", "fold"):
                 bindings.append(f"(let (({name(node)} {self._expression(node)}))")
@@ -186,13 +213,7 @@ class IntegerText:
     def _floating(self, node: Term) -> str:
         args, sort = [name(arg) for arg in node.args], node.args[0].sort
         if node.op == "rem":
-            # IEEE's remainder rounds the quotient to nearest, and Java's truncates it.
-            a, b = args
-            return (
-                f"(let ((r (fp.rem (fp.abs {a}) (fp.abs {b})))) "
-                f"(let ((m (ite (fp.isNegative r) (fp.add RNE r (fp.abs {b})) r))) "
-                f"(ite (fp.isNegative {a}) (fp.neg m) m)))"
-            )
+            return _remainder(args[0], args[1], sort)
         if node.op == "float_to_int":
             (low, high), a = node.data, args[0]
             width = intervals.signed_width(low, high)

@@ -38,7 +38,8 @@ class Animator(App[None]):
     ]
 
     def __init__(self, paths: Sequence[Path], options: Options, home: Path) -> None:
-        super().__init__()
+        # Only with ANSI colours does Textual answer NO_COLOR with none at all, rather than with greys.
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.main: MainScreen | None = None
         self.failure: Diagnostic | None = None  # why the paths that it was started on could not be opened
         self._paths, self._options, self._home = paths, options, home
@@ -126,7 +127,7 @@ class Animator(App[None]):
 
     def _first_theme(self) -> str:
         if self.no_color:
-            return "ansi-dark"  # under which Textual sends no colour at all, rather than greys
+            return "ansi-dark"
         name = os.environ.get("TEXTUAL_THEME", "")
         with suppress(OSError, ValueError):
             name = name or (self._home / "theme").read_text(encoding="utf-8").strip()

@@ -35,6 +35,7 @@ from jmlanim.tui.stepping import Stepping, is_open
 from jmlanim.tui.study import Moment, View
 from jmlanim.tui.workbench import Workbench
 
+_PALETTE_HINT_WIDTH = 90
 _DRAW_SECONDS, _WATCH_SECONDS, _CLOSING_SECONDS = 0.1, 0.4, 0.5
 
 
@@ -85,6 +86,11 @@ class MainScreen(Screen[None]):
         self.set_interval(_DRAW_SECONDS, self._draw)
         self.set_interval(_WATCH_SECONDS, self._watch)
         self.call_after_refresh(self._converse, self._open)
+
+    def on_resize(self) -> None:
+        footer = self.query_one(Footer)
+        footer.show_command_palette = self.size.width >= _PALETTE_HINT_WIDTH
+        footer.call_later(footer.recompose)
 
     def on_unmount(self) -> None:
         self.bench.thread.close(_CLOSING_SECONDS)

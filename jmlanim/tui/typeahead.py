@@ -20,7 +20,10 @@ class Typeahead:
     """`must_wait` says whether a dialog is about to open."""
 
     def __init__(
-        self, app: App[None], deliver: Callable[[events.Event], Awaitable[None]], must_wait: Callable[[], bool]
+        self,
+        app: App[None],
+        deliver: Callable[[events.Event], Awaitable[None]],
+        must_wait: Callable[[], bool],
     ) -> None:
         self._app, self._deliver, self._must_wait = app, deliver, must_wait
         self._waiting: deque[events.Event] = deque()
@@ -31,7 +34,12 @@ class Typeahead:
         return self._pump is None or self._pump.done()
 
     async def take(self, event: events.Event, solver_is_busy: bool) -> None:
-        if solver_is_busy and isinstance(event, events.Key) and event.key in _NEVER_HELD and self._must_wait():
+        if (
+            solver_is_busy
+            and isinstance(event, events.Key)
+            and event.key in _NEVER_HELD
+            and self._must_wait()
+        ):
             self._waiting.clear()
             await self._deliver(event)
             return

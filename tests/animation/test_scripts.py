@@ -116,3 +116,18 @@ def test_garbled_statements_never_raise_anything_else(purse):
         except Error:
             refused += 1
     assert 200 < refused < 400
+
+
+def test_floating_remainders_are_bounded_at_once_and_never_guessed(animate):
+    text = "class R { //@ ensures \\result == a % b;\n static double rem(double a, double b) { ... } }"
+    animation = animate(text, "r = R.rem(?a, 2.5)")
+    assert animation.holds("r < 2.5")
+    animation.do("instantiate a = 108.0")
+    assert animation.show("r") == "r = 0.5"
+
+
+def test_a_few_gaps_do_not_pass_for_all_of_them(purse):
+    purse.do("p = new Purse(?opening)\nassume opening <= 20 && opening != 7")
+    assert purse.show("opening") == "opening in 0..6 | 8..20"
+    purse.do("assume opening % 2 == 0")
+    assert purse.show("opening") == "opening in 0..20 with gaps"

@@ -4,7 +4,7 @@ import pytest
 from specimens import reader_of
 
 from jmlanim.animation.engine import Engine
-from jmlanim.animation.feasibility import specified_methods, survey
+from jmlanim.animation.feasibility import ArbitraryState, specified_methods
 from jmlanim.animation.script.session import Session
 from jmlanim.model.options import Options
 from jmlanim.model.source import Source
@@ -194,5 +194,6 @@ def one_a_line(script):
 def test_feasibility(feature):
     java, verdicts = VERDICTS[feature]
     engine = Engine(reader_of(java), Options(timeout=300))
-    ((method, found),) = survey(engine, specified_methods(engine.program)[-1:])
+    method = [each for decl in engine.program.requested for each in specified_methods(decl)][-1]
+    found = ArbitraryState(engine).feasibility(method)
     assert ([each.verdict for each in found], engine.omissions.bearing_on(method)) == (verdicts, ())

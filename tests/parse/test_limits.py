@@ -19,7 +19,7 @@ def with_contract(contract):
 def test_ten_thousand_lines():
     member = "//@ requires x > {0};\n//@ assignable n;\n//@ ensures n == x + {0};\nvoid m{0}(int x) {{\n}}\n"
     program = program_of("class C { int n;\n" + "".join(map(member.format, range(2000))) + "}")
-    last = specified_methods(program)[1999]
+    last = specified_methods(program.requested[0])[1999]
     assert (last.span.line, last.cases[0].ensures[0].text) == (10_000, "ensures n == x + 1999;")
     assert not program.diagnostics
 
@@ -30,7 +30,7 @@ def test_forty_disjunctions():
     engine = Engine(
         reader_of(f"class C {{ //@ requires {choices};\nvoid m({flags}); }}"), Options(timeout=300)
     )
-    ((_, found),) = survey(engine, specified_methods(engine.program))
+    (found,) = survey(engine, engine.program.requested[0])
     assert {each.verdict for each in found} == {"yes"}
 
 
@@ -60,7 +60,7 @@ def test_a_long_junction_is_not_deep(operator):
     ids=lambda value: value[:24],
 )
 def test_a_clause_past_a_limit_is_dropped(contract, code):
-    (method,) = specified_methods(program_of(with_contract(contract)))
+    (method,) = specified_methods(program_of(with_contract(contract)).requested[0])
     assert method.dropped[0].reason.code == code
     assert len(str(method.dropped[0].reason)) < 1000
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,6 +16,7 @@ from jmlanim.analysis.check.satisfiability import Satisfiability
 from jmlanim.analysis.check.scripts import Scripts
 from jmlanim.analysis.check.suppression import is_suppressed
 from jmlanim.analysis.findings import CODES, Finding, Place, is_defect
+from jmlanim.analysis.workers import Project
 from jmlanim.animation.encoding.values import Unsupported
 from jmlanim.animation.engine import Engine
 from jmlanim.animation.feasibility import ArbitraryState
@@ -42,13 +44,10 @@ class Result:
     suppressed: int = 0  # by comments
 
 
-def check_program(engine: Engine) -> Iterator[Result]:
-    """Raises `Cancelled` if the engine's solver is cancelled."""
-    yield reading_of(engine.program)
-    scripts = Scripts(engine)
-    yield from without_repeats(
-        result for decl in engine.program.requested for result in check_class(engine, decl, scripts)
-    )
+def check_project(project: Project, jobs: int) -> Generator[Result, None, None]:
+    classes = [each for each in project.reader.program.requested if has_invariants(each) or subjects_of(each)]
+    with closing(project.each_class(check_class, classes, jobs)) as results:
+        yield from without_repeats(results)
 
 
 def reading_of(program: Program) -> Result:
@@ -94,8 +93,9 @@ def _is_specified(method: Method) -> bool:
     return method.owner.origin == "source" and (any(own) or bool(method.dropped))
 
 
-def check_class(engine: Engine, decl: ClassDecl, scripts: Scripts) -> Iterator[Result]:
-    check = _ClassCheck(engine, decl, scripts)
+def check_class(engine: Engine, decl: ClassDecl) -> Iterator[Result]:
+    """Raises `Cancelled` if the engine's solver is cancelled."""
+    check = _ClassCheck(engine, decl, Scripts(engine))
     if has_invariants(decl):
         yield check.invariants()
     yield from map(check.method, subjects_of(decl))

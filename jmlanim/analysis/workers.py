@@ -1,0 +1,108 @@
+"""Working through a project's classes, in this process or in several, with results in source order."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from jmlanim.animation.engine import Engine
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.options import Options
+from jmlanim.parse import Reader
+
+T = TypeVar("T")
+# It and its results travel between processes, so they must be picklable.
+Work = Callable[[Engine, ClassDecl], Iterable[T]]
+
+# A further process costs a second or so, and reads the project again.
+_METHODS_A_JOB = 40
+_MOST_DEFAULT_JOBS = 8
+
+
+@dataclass(frozen=True)
+class Project:
+    """`reader` has read `paths`, as each further process does for itself."""
+
+    reader: Reader
+    paths: tuple[Path, ...]
+    options: Options
+
+    @staticmethod
+    def read(paths: Sequence[Path], options: Options) -> Project:
+        return Project(Reader(paths, options), tuple(paths), options)
+
+    def each_class(self, work: Work[T], classes: Sequence[ClassDecl], jobs: int) -> Generator[T, None, None]:
+        """Closing the iterator ends the other processes."""
+        if min(jobs, len(classes)) <= 1:
+            for decl in classes:
+                yield from self.one_class(work, decl)
+            return
+        numbers = {decl: number for number, decl in enumerate(self.reader.program.requested)}
+        with _pool(min(jobs, len(classes))) as pool:
+            # The processes start here, and inherit that Ctrl-C is for this one to handle.
+            with _deaf_to_interrupts():
+                pending = [pool.submit(_work, work, self.paths, self.options, numbers[c]) for c in classes]
+            for each in pending:
+                yield from each.result()
+
+    def one_class(self, work: Work[T], decl: ClassDecl) -> Iterable[T]:
+        """Each starts afresh: memory stays flat, and results do not depend on which classes came before."""
+        return work(Engine(self.reader, self.options), decl)
+
+
+def usual_jobs(methods: int) -> int:
+    return min(os.cpu_count() or 1, methods // _METHODS_A_JOB, _MOST_DEFAULT_JOBS)
+
+
+@contextmanager
+def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(
+        jobs, multiprocessing.get_context("spawn"), _prepare, (sys.getrecursionlimit(),)
+    )
+    try:
+        yield pool
+    finally:
+        for child in set(multiprocessing.active_children()) - others:
+            child.terminate()
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _prepare(recursion_limit: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.setrecursionlimit(recursion_limit)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed outright has no chance to end its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(work: Work[T], paths: tuple[Path, ...], options: Options, number: int) -> list[T]:
+    project = _project(paths, options)
+    return list(project.one_class(work, project.reader.program.requested[number]))
+
+
+_project = cache(Project.read)

@@ -1,0 +1,64 @@
+"""Refusals and broken properties."""
+
+from pathlib import Path
+
+import pytest
+from ui_driver import animator
+
+pytestmark = pytest.mark.usefixtures("examples")
+
+
+def conflicting(user):
+    return [each for each in user.source.plain.split("\n") if each.startswith("✗")]
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
+async def test_a_refusal_marks_its_clauses_values_and_the_step_that_forced_them(size):
+    async with animator("Purse.java", size=size) as user:
+        await user.say("other = new Purse(1)", "p = new Purse(32760)")
+        await user.press("c", *"cred", "enter", "9", "enter")
+        assert len(user.steps) == 2
+        assert any("balance + amount <= Short.MAX_VALUE" in each for each in conflicting(user))
+        assert not any("amount > 0" in each for each in conflicting(user))
+        assert "is refused" in user.screen and user.source.display
+        assert "balance is 32760" in user.messages.plain
+        assert [each for each in user.sequence.plain.split("\n") if "forces it" in each] == [
+            "▶ 2 p = new Purse(32760)  ◀ forces it"
+        ]
+
+
+async def test_enter_on_an_impossible_call_says_why():
+    async with animator("Purse.java") as user:
+        await user.say("p = new Purse(32767)")
+        await user.press("6", "enter")
+        assert "› why p.credit(?)" in user.messages.plain
+        assert conflicting(user)
+
+
+async def test_an_implicit_default_takes_part_in_a_refusal():
+    Path("Tag.java").write_text("class Tag {\n//@ ensures true;\nTag(String text) {} }")
+    async with animator("Tag.java") as user:
+        await user.say("new Tag(null)")
+        assert "non-null" in user.messages.plain and user.steps == []
+
+
+async def test_a_counterexample_opens_as_a_branch():
+    async with animator("FeePurse.java") as user:
+        await user.say("p = new FeePurse(?opening)", "p.withdraw(?amount)")
+        assert "✗ broken p: invariant balance >= 0" in user.properties.plain
+        await user.press("4", "enter")
+        assert user.steps == ["p = new FeePurse(1)", "p.withdraw(1)"]
+        assert "balance = -2" in user.memory.plain
+        assert "p.withdraw(?amount)" in user.branches.plain
+
+
+async def test_not_implied_looks_different_from_broken():
+    Path("Dial.java").write_text(
+        "class Dial { int n; //@ invariant n >= 0;\n//@ ensures n == 0;\nDial() {}\n"
+        "//@ assignable n; ensures n < 5;\nvoid turn() {} }"
+    )
+    async with animator("Dial.java") as user:
+        await user.say("d = new Dial()", "d.turn()")
+        assert "△ not implied" in user.properties.plain and "broken" not in user.properties.plain
+        await user.press("v")
+        assert "n ∈ 0..4" in user.memory.plain and "✓ properties hold" in user.lines[0]
