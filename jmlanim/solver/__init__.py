@@ -1,4 +1,4 @@
-"""Terms, a persistent constraint store, and queries on it. Knows nothing of JML; see docs/solver.md."""
+"""Terms, a persistent constraint store, and queries on it. Knows nothing of JML."""
 
 from jmlanim.solver.answers import Answer, Cancelled, Core, Extreme, No, Range, Undetermined, Unknown, Yes
 from jmlanim.solver.model import Model
