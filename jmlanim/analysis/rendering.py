@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,7 +19,7 @@ def as_text(finding: Finding) -> str:
     for place, label in finding.related:
         lines += [f"  {place}: {label}", place.excerpt]
     if finding.witness:
-        lines.append(f"  witness: {_witness_text(finding)}")
+        lines.append(f"  witness: {witness_text(finding.witness)}")
     if finding.reach:
         lines.append(f"  reach: {finding.reach.remark}")
     if finding.remedy:
@@ -76,10 +76,10 @@ def as_sarif(findings: Sequence[Finding], remarks: Sequence[Diagnostic] = ()) ->
     return {"$schema": SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _witness_text(finding: Finding) -> str:
+def witness_text(witness: Mapping[str, object]) -> str:
     return ", ".join(
         f"{name} = {value if isinstance(value, str) else json.dumps(value)}"
-        for name, value in finding.witness.items()
+        for name, value in witness.items()
     )
 
 
@@ -92,7 +92,7 @@ def _sarif_result(finding: Finding) -> dict[str, object]:
     location = _sarif_location(finding.place)
     if name := ".".join(filter(None, (finding.owner, finding.method))):
         location["logicalLocations"] = [{"fullyQualifiedName": name}]
-    witness = f"\nWitness: {_witness_text(finding)}" if finding.witness else ""
+    witness = f"\nWitness: {witness_text(finding.witness)}" if finding.witness else ""
     details = as_json(finding)
     return {
         "ruleId": finding.code,

@@ -49,7 +49,7 @@ class ArbitraryState:
             type_ = outer.type if outer else None
         else:
             type_ = None if method.static else ClassType(of or method.owner)
-        receiver, store = self._receiver(type_) if type_ else (None, self._empty)
+        receiver, store = self.receiver(type_) if type_ else (None, self._empty)
         arguments = tuple(map(self._argument, method.parameters))
         return Setting(self.heap, store, self.engine.options), Invocation(method, receiver, arguments)
 
@@ -96,7 +96,8 @@ class ArbitraryState:
         rest = (each.fact(terms) for each in transition.entry if each not in own)
         return self._valid[key].add([*transition.structure, *rest])
 
-    def _receiver(self, type_: Type) -> tuple[Reached, Store]:
+    def receiver(self, type_: Type) -> tuple[Reached, Store]:
+        """An object of exactly this class, and the store that says so."""
         if type_ not in self._receivers:
             heap = self.heap
             this = typing.arbitrary(heap, "this", type_) if enum_decl(type_) else heap.reference(1)

@@ -19,6 +19,8 @@ COMMANDS = {
     "behaviors": "list each method's behaviours, and whether each can occur",
     "export": "write JUnit tests from an animation",
     "check": "find defects in specifications and rule tables",
+    "explore": "find the fewest calls to a goal or a violation, or draw the state machine",
+    "compare": "say per method whether a new contract is stronger or weaker than the old",
 }
 
 EPILOG = """examples:

@@ -6,11 +6,14 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
+from jmlanim.model.classes import ClassDecl
 from jmlanim.model.configuration import configured
 from jmlanim.model.options import OPTIONS, Options
-from jmlanim.model.source import Diagnostic
+from jmlanim.model.program import Program
+from jmlanim.model.source import Diagnostic, InputError
 
 FINE, FINDING, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 MOST_JOBS = 61  # what Windows can wait for
@@ -37,10 +40,10 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=number_up_to(MOST_JOBS), metavar="N", help=summary)
 
 
-def number_up_to(most: int) -> Callable[[str], int]:
+def number_up_to(most: int, least: int = 1) -> Callable[[str], int]:
     def number(text: str) -> int:
-        if not text.isdecimal() or not 1 <= int(text) <= most:
-            raise argparse.ArgumentTypeError(f"takes a number from 1 to {most}")
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"takes a number from {least} to {most}")
         return int(text)
 
     return number
@@ -53,6 +56,16 @@ def options_of(arguments: argparse.Namespace) -> Options:
         if (text := getattr(arguments, f"option:{name}")) is not None:
             options = options.with_option(name, text)
     return options
+
+
+def chosen_classes(program: Program, name: str | None) -> list[ClassDecl]:
+    """Those of the paths, or the one that `--class` names."""
+    found = [c for c in program.requested if name in (None, c.name, c.nested_name, c.qualified_name)]
+    if not found:
+        near = get_close_matches(name or "", [each.name for each in program.requested], n=1)
+        message = f"these paths have no class `{name}`" if name else "these paths have no class"
+        raise InputError("unknown-class", message, remedy=f"did you mean `{near[0]}`?" if near else "")
+    return found
 
 
 def tell(diagnostics: Iterable[Diagnostic]) -> None:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from importlib import import_module
 
-from jmlanim.solver import intervals
+from jmlanim.solver import float_ranges, intervals
 from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.budget import Budget
 from jmlanim.solver.cpsat import CpSat
@@ -17,6 +17,8 @@ from jmlanim.solver.terms import Terms
 _FIRST_SLICE_SECONDS = 0.25
 _SLICE_GROWTH = 4
 _MOST_ATTEMPTS = 16
+# Tried first for all factors of floating products, since constants need no circuit.
+_ROUND_VALUES = (0.0, 1.0)
 
 
 def warm_up() -> None:
@@ -45,11 +47,21 @@ class Portfolio:
 
     def with_z3(self, problem: Problem, budget: Budget, tried_once: bool = False) -> Solution | None:
         """Gives each encoding growing slices of time, as neither is reliably the quicker one."""
+        if problem.has_floats and float_ranges.is_refuted(problem):
+            return None
         window = problem.window()
         encodings = [IntegerText(problem)]
         with suppress(Unstatable):
             encodings.insert(0 if problem.needs_bits else 1, VectorText(problem))
         seconds = _FIRST_SLICE_SECONDS * (4 if problem.needs_bits else 1)
+        for value in _ROUND_VALUES if (factors := problem.float_factors) else ():
+            pins = [self.terms.eq(each, self.terms.floating(value, each.sort)) for each in factors]
+            pinned = type(encodings[0])(Problem([*problem.formulas, *pins], mentioned=problem.unknowns))
+            with suppress(GaveUp):
+                if lucky := self.z3.solve(
+                    budget, pinned.text(), problem.unknowns, _FIRST_SLICE_SECONDS, True
+                ):
+                    return lucky
         if problem.float_remainders:
             with suppress(GaveUp):
                 text = encodings[0].text(modest=True)

@@ -71,6 +71,20 @@ class Problem:
         return [node for node in self.nodes if node.op == "rem" and node.sort in FLOATS]
 
     @property
+    def float_factors(self) -> list[Term]:
+        """The floating unknowns that are multiplied, divided or rooted, and that no equation defines."""
+        costly = [n for n in self.nodes if n.sort in FLOATS and n.op in ("mul", "div", "rem", "float_op")]
+        parts = subterms(costly, lambda node: () if node.function else outside_folds(node))
+        factors = dict.fromkeys(each for each in parts if each.function and each.sort in FLOATS)
+        for node in self.nodes:
+            if node.op in ("eq", "float_eq"):
+                one, other = node.args
+                for defined, value in ((one, other), (other, one)):
+                    if value.args and not value.function and defined not in subterms([value]):
+                        factors.pop(defined, None)
+        return list(factors)
+
+    @property
     def needs_bits(self) -> bool:
         return self.has_floats or any(node.op == "bitwise" for node in self.nodes)
 

@@ -39,9 +39,9 @@ CHOICES = {
         "C.strict(?a)\nexpect a.length > 0 ==> a[0] != null\nC.lax(new String[1])",
     ),
     "empty quantifiers": (
-        r"""class C { /*@ ensures \result == (\max int i; 0 <= i < n; i); pure @*/ static int top(int n); }""",
+        r"""class C { /*@ ensures \result == (\max int i; 0 <= i < n; i); pure @*/ static int m(int n); }""",
         "expect (\\sum int i; 0 <= i < 0; i) == 0 && (\\product int i; 0 <= i < 0; i) == 1\n"
-        "expect refused C.top(0)",
+        "expect refused C.m(0)",
     ),
     "sums do not wrap": ("class C {}", r"expect (\sum int i; 0 <= i < 2; Integer.MAX_VALUE) > 0"),
     "shifts and casts are Java's": ("class C {}", "expect (-3 >> 1) == -2 && 1 << 33 == 2 && (byte) 200 < 0"),

@@ -16,6 +16,7 @@ from jmlanim.analysis.findings import Finding, Place, Related
 from jmlanim.animation.encoding import properties, typing
 from jmlanim.animation.encoding.demands import Origin
 from jmlanim.animation.encoding.encoder import Encoder, Scope
+from jmlanim.animation.encoding.heap import Rules
 from jmlanim.animation.encoding.quantifiers import Domain
 from jmlanim.animation.encoding.reach import Reached
 from jmlanim.animation.encoding.values import Symbolic
@@ -55,21 +56,23 @@ class Inquiry:
     def __init__(self, state: ArbitraryState, method: Method, of: ClassDecl, known: Store | None) -> None:
         """`known` may hold the invariants of `this`, which all methods of a class then solve only once."""
         self.engine, self.terms, self.method, self.of = state.engine, state.engine.terms, method, of
-        self._setting, self.call = state.call(method, of)
+        self.setting, self.call = state.call(method, of)
         self._outcomes: dict[object, Outcomes] = {}
         self.entry = self.outcomes(method.cases, EVERY).transition
         needed = [each.fact(self.terms) for each in (*self.entry.admissible, *self.entry.invariants)]
         self._result = Variable("\\result", method.returns)
         self._created = Variable("this", self.entry.created_type)
         self.premises = needed
-        self.unconstrained = self._setting.store
+        self.unconstrained = self.setting.store
         self.store = (known or self.unconstrained).add(needed)
         self.bounds: dict[str, None] = {}
         self.doubts: list[str] = []
 
     def outcomes(self, cases: Sequence[Case], level: int, lifted: bool = False) -> Outcomes:
+        """With `lifted`, integers have no range."""
         if (key := (tuple(cases), level, lifted)) not in self._outcomes:
-            self._outcomes[key] = Outcomes(self._setting, self.call, cases, level, lifted)
+            rules = Rules(separate=True, lifted=lifted)
+            self._outcomes[key] = Outcomes(self.setting, self.call, cases, level, rules)
         return self._outcomes[key]
 
     def applies(self, case: Case) -> Term:

@@ -18,11 +18,12 @@ from jmlanim.solver import Term, Terms
 
 # The input has level 0. A witness may show two outcomes, while a third ranges over all there are.
 FIRST, SECOND, EVERY = 1, 2, 3
+SEPARATE = Rules(separate=True)
 
 
 @dataclass(frozen=True)
 class Challenge:
-    """Asks for an input at which no outcome of level `EVERY` makes `body` true."""
+    """Asks for an input at which no outcome makes `body` true."""
 
     given: tuple[Term, ...]
     body: Term
@@ -35,16 +36,16 @@ class Ending:
 
 
 class Outcomes:
-    """Those that some of a method's cases allow. With `lifted`, integers have no range."""
+    """Those that some of a method's cases allow. A question can range over them if they are separate."""
 
     def __init__(
-        self, setting: Setting, call: Invocation, cases: Sequence[Case], level: int, lifted: bool = False
+        self, setting: Setting, call: Invocation, cases: Sequence[Case], level: int, rules: Rules = SEPARATE
     ) -> None:
         self.terms, self._declaration = setting.heap.terms, call.method
         self.method = _bound_by(call.method, cases)
         self._declared = list(dict.fromkeys(decl for case in cases for decl in case.signals_only.declared))
         # A broken invariant has a code of its own, so it must not make pure calls undefined.
-        variation = Variation(Rules(separate=True, lifted=lifted), level, callee_invariants=False)
+        variation = Variation(rules, level, callee_invariants=False)
         invocation = replace(call, method=self.method)
         self.transition = Transition(setting, invocation, bool(self._declared), variation)
         self.structure = self.terms.and_(*(each.term for each in self.transition.structure))
@@ -69,8 +70,8 @@ class Outcomes:
         return self.terms.or_(*(self.taken(each, keeping) for each in self.endings))
 
     def challenge(self, keeping: bool = False) -> Challenge:
-        terms = self.terms
-        ways = [attainable(terms, self._demands(each, keeping), EVERY) for each in self.endings]
+        terms, level = self.terms, self.transition.after.level
+        ways = [attainable(terms, self._demands(each, keeping), level) for each in self.endings]
         body = terms.and_(self.structure, terms.or_(*(way for _, way in ways)))
         return Challenge(tuple(fact for given, _ in ways for fact in given), body)
 

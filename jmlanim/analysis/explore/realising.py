@@ -143,7 +143,7 @@ def _confirmed(
         state = replace(state, store=state.store.assume(*(state.predicate(p).holds for p in assumptions)))
     subject = name_of(route.subject) if route.subject else None
     forced = certain and all(map(_is_admitted, steps))
-    return Found(tuple(script), subject, values, route.calls, forced, state, caveat=caveat)
+    return Found(tuple(script), subject, values, route.calls, forced, state, claim=claim, caveat=caveat)
 
 
 def _is_admitted(step: Step) -> bool:

@@ -21,6 +21,7 @@ class Found:
     forced: bool  # all code that keeps the contracts and invariants admits these calls and meets the goal
     state: State  # after the script; its `dropped` are the clauses that were left out on the way
     goal: int = 0  # which of several goals
+    claim: Expr | None = None  # the goal in the script's words, if it has any
     caveat: str = ""  # what could not be made sure of
 
     @property

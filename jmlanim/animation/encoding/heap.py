@@ -32,6 +32,7 @@ class Rules:
     # Everything that the step chooses is a function of this layer's level, the classes and lengths of
     # new objects included, so that a query can quantify over the step's outcomes.
     separate: bool = False
+    idle: bool = False  # it only allocates, so even if it is separate, pure results stay as they were
     isolated: bool = False  # new objects own their fields' objects and their rows, though not their elements
     lifted: bool = False  # integers are unbounded
     nullable: bool = False  # the non-null default is off
@@ -146,7 +147,7 @@ class Heap:
 
     def _covers(self, slot: Slot, arguments: tuple[Term, ...]) -> Term:
         terms = self.terms
-        if slot.kind == "derived" and self.rules.separate:
+        if slot.kind == "derived" and self.rules.separate and not self.rules.idle:
             return terms.true
         new = self.is_new(arguments[0]) if slot.has_owner and self.top > self.start else terms.false
         if slot.kind == "derived" and self.top > self.start:

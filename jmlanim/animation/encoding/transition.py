@@ -7,6 +7,7 @@ test generation all build on it.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -256,6 +257,12 @@ class Transition:
         return [fact for given, _ in ways for fact in given], self.terms.and_(
             body, *(each.term for each in self.structure)
         )
+
+    def onto(self, other: Transition) -> Transition:
+        """This contract, held against the outcome of another for the same call. Its frame takes no part."""
+        twin = copy(self)
+        twin.after, twin.result, twin.encoder = other.after, other.result, other.encoder
+        return twin
 
     def throws(self, exception: ClassDecl) -> Term:
         return typing.instance_of(self.after, self.exception, ClassType(exception))

@@ -1,0 +1,69 @@
+"""Whether some arguments let a call happen, as a term that a question can assert or refute."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jmlanim.analysis.check.outcomes import all_hold
+from jmlanim.analysis.explore.plans import callable_methods, has_contract
+from jmlanim.animation.encoding import properties, typing
+from jmlanim.animation.encoding.demands import Demand
+from jmlanim.animation.encoding.encoder import Encoder
+from jmlanim.animation.encoding.heap import Heap, Rules
+from jmlanim.animation.encoding.invocation import Exit, Invocation, Setting, Variation, classes_in_play
+from jmlanim.animation.encoding.reach import Knowledge, Reached
+from jmlanim.animation.encoding.transition import Transition
+from jmlanim.animation.omissions import Omissions
+from jmlanim.behaviors import Behavior, graph_of
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.types import ClassType, erased
+from jmlanim.solver import Term
+
+Way = tuple[Method, Behavior]
+
+
+def ways_of(decl: ClassDecl) -> list[Way]:
+    """The behaviours of the instance methods that a client can call."""
+    methods = (each for each in callable_methods(decl) if has_contract(each) and not each.static)
+    return [(method, behavior) for method in methods for behavior in graph_of(method).behaviors]
+
+
+def may_change(behavior: Behavior) -> bool:
+    return all(case.frame.locations for case in behavior.applying)
+
+
+def omission(omissions: Omissions, decl: ClassDecl) -> str:
+    """Why the class's behaviours are not known for sure, if they are not."""
+    subjects: list[ClassDecl | Method] = [decl, *callable_methods(decl)]
+    dropped = (clause for each in subjects for clause in omissions.bearing_on(each))
+    return next((f"the clause at {each.span} was left out" for each in dropped), "")
+
+
+def any_call(setting: Setting, receiver: Reached | None, method: Method, level: int) -> Transition:
+    """A call whose arguments, new objects among them, have this level. Its outcome has the next."""
+    heap = Heap(setting.heap.universe, setting.heap, rules=Rules(separate=True, idle=True), level=level)
+    arguments = tuple(typing.arbitrary(heap, p.name, p.type, p.nullable) for p in method.parameters)
+    throwing = any(each.thrown for each in graph_of(method).behaviors)
+    call = Invocation(method, receiver, arguments)
+    return Transition(replace(setting, heap=heap), call, throwing, Variation(level=level + 1))
+
+
+def enabling(transition: Transition, behavior: Behavior) -> list[Demand]:
+    exit_ = Exit(behavior=behavior)
+    needs_outcome = transition.method.owner.outcome_enables
+    return [
+        *transition.entry,
+        *transition.selection(exit_),
+        *(transition.outcome(exit_) if needs_outcome else ()),
+    ]
+
+
+def validity(setting: Setting, subject: Reached) -> Term:
+    """That the subject and its class meet their invariants."""
+    heap, type_ = setting.heap, erased(subject.path.type)
+    assert isinstance(type_, ClassType)
+    encoder = Encoder(heap.terms, Knowledge(setting.options, setting.store.simplify), None)
+    demands = [*properties.of_classes(encoder, classes_in_play(type_.decl), heap, 0)]
+    for imposed in (False, True):
+        demands += properties.of_object(encoder, subject, heap, 0, imposed)
+    return all_hold(heap.terms, demands)

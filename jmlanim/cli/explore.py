@@ -1,0 +1,169 @@
+"""`jmlanim explore`"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from jmlanim.analysis.explore import DEPTH, Explorer, Found, Goal, NotFound, Outcome, Undecided, read_goal
+from jmlanim.analysis.explore.dead_ends import nearest_dead_end
+from jmlanim.analysis.explore.enabling import ways_of
+from jmlanim.analysis.explore.machine import machine_of
+from jmlanim.analysis.explore.pictures import FORMATS
+from jmlanim.analysis.explore.violations import broken_properties, nearest_violation
+from jmlanim.animation.encoding.values import Unsupported
+from jmlanim.animation.engine import Engine
+from jmlanim.animation.script.history import option_lines
+from jmlanim.animation.state import State
+from jmlanim.cli.common import (
+    FINDING,
+    FINE,
+    UNDECIDED,
+    add_format,
+    chosen_classes,
+    number_up_to,
+    options_of,
+    print_json,
+    tell,
+)
+from jmlanim.cli.progress import progress
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.options import Options
+from jmlanim.model.printing import spelled
+from jmlanim.model.source import Diagnostic, InputError
+
+MOST_DEPTH = 200
+EXAMPLES = """examples:
+  jmlanim explore Lift.java                          the shortest way to break an invariant
+  jmlanim explore Jugs.java --goal 'big == 4' > four.anim
+  jmlanim explore Lift.java --graph plantuml > lift.puml"""
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a specification file or folder")
+    wish = parser.add_mutually_exclusive_group()
+    wish.add_argument("--goal", metavar="P", help="a JML predicate on `this` (default: a violation)")
+    wish.add_argument("--graph", nargs="?", const="dot", choices=FORMATS, help="draw the state machine")
+    parser.add_argument("--class", dest="subject", metavar="NAME", help="the class of `this`")
+    summary = f"most calls (default: {DEPTH})"
+    parser.add_argument("--depth", type=number_up_to(MOST_DEPTH, 0), default=DEPTH, metavar="N", help=summary)
+    add_format(parser)
+    parser.epilog = EXAMPLES
+
+
+def main(arguments: argparse.Namespace) -> int:
+    engine = Engine.load(arguments.paths, options_of(arguments))
+    tell(engine.program.diagnostics)
+    classes = chosen_classes(engine.program, arguments.subject)
+    if arguments.graph:
+        return _draw(engine, _only([each for each in classes if ways_of(each)] or classes), arguments)
+    extra: dict[str, object] = {}
+    if arguments.goal is not None:
+        decl, goal = _goal(engine, classes, arguments.goal)
+        with progress("searching", arguments.depth + 1) as advance:
+            outcome = Explorer(engine, decl, progress=lambda _: advance()).reach(goal, arguments.depth)
+        found_status, sought = FINE, f"`{arguments.goal}`"
+    else:
+        with progress("searching", len(classes)) as advance:
+            outcomes, dead_ends = {}, {}
+            for each in classes:
+                outcomes[each] = nearest_violation(engine, each, arguments.depth)
+                dead_ends[each] = nearest_dead_end(engine, each, arguments.depth)
+                advance()
+        decl = min(outcomes, key=lambda each: _rank(outcomes[each]))
+        outcome, found_status, sought = outcomes[decl], FINDING, "a violation"
+        extra["dead_ends"] = _report_dead_ends(engine, dead_ends, arguments.paths)
+    script = _script(engine, outcome, arguments) if isinstance(outcome, Found) else ""
+    match outcome:
+        case Found():
+            status, remark, exit_status = "found", outcome.caveat, found_status
+            if reason := next((f"the clause at {c.span} was left out" for c in outcome.state.dropped), ""):
+                status, remark, exit_status = "undecided", f"these calls may not work: {reason}", UNDECIDED
+        case NotFound(bound):
+            within = f"within {bound}" if bound else "at any depth: every method keeps the properties"
+            status, remark = "not-found", f"no calls lead to {sought} {within}"
+            exit_status = FINE if found_status == FINDING else FINDING
+        case Undecided(reason):
+            status, remark, exit_status = (
+                "undecided",
+                f"the search for {sought} is undecided: {reason}",
+                UNDECIDED,
+            )
+    if arguments.format == "json":
+        print_json({"status": status, "script": script, "remark": remark, **extra})
+    else:
+        print(script + f"// {remark}\n" * bool(remark) if script else f"{remark}\n", end="")
+    return exit_status
+
+
+def _rank(outcome: Outcome) -> tuple[int, int]:
+    if isinstance(outcome, Found):
+        return 0, outcome.calls
+    return (1, 0) if isinstance(outcome, Undecided) else (2, not outcome.bound)
+
+
+def _only(classes: Sequence[ClassDecl]) -> ClassDecl:
+    if len(classes) > 1:
+        names = ", ".join(each.nested_name for each in classes[:8]) + ", …" * (len(classes) > 8)
+        raise InputError("usage", f"this could be about {names}", remedy="choose one with --class")
+    return classes[0]
+
+
+def _goal(engine: Engine, classes: Sequence[ClassDecl], text: str) -> tuple[ClassDecl, Goal]:
+    """Among several classes, the goal is about the one in which it makes sense."""
+    goals, errors = {}, []
+    for decl in classes:
+        try:
+            goals[decl] = read_goal(State.initial(engine), decl, text)
+        except InputError as error:
+            errors.append(error)
+    if not goals:
+        raise errors[0]
+    decl = _only(list(goals))
+    return decl, goals[decl]
+
+
+def _report_dead_ends(
+    engine: Engine, outcomes: dict[ClassDecl, Outcome], paths: Sequence[Path]
+) -> list[dict[str, object]]:
+    entries: list[dict[str, object]] = []
+    for decl, outcome in outcomes.items():
+        if isinstance(outcome, Found):
+            message = f"no call can change a `{decl.name}` after {'; '.join(outcome.lines)}"
+            tell([Diagnostic("note", "dead-end", message, decl.span)])
+            script = "\n".join([*_heading(engine, paths), *outcome.lines, ""])
+            entries.append({"class": decl.nested_name, "status": "found", "script": script})
+        elif isinstance(outcome, Undecided):
+            message = f"whether a `{decl.name}` can get stuck is undecided: {outcome.reason}"
+            tell([Diagnostic("note", "dead-end", message, decl.span)])
+            entries.append({"class": decl.nested_name, "status": "undecided", "script": ""})
+    return entries
+
+
+def _heading(engine: Engine, paths: Sequence[Path]) -> list[str]:
+    return [*option_lines(Options(), engine.options), *(f"load {each.as_posix()}" for each in paths)]
+
+
+def _script(engine: Engine, found: Found, arguments: argparse.Namespace) -> str:
+    if arguments.goal is None:
+        ending = [f"expect broken  // {'; '.join(broken_properties(found))}".removesuffix("  // ")]
+    else:
+        ending = [f"expect {spelled(found.claim)}"] if found.claim else []
+    return "\n".join([*_heading(engine, arguments.paths), *found.lines, *ending, ""])
+
+
+def _draw(engine: Engine, decl: ClassDecl, arguments: argparse.Namespace) -> int:
+    try:
+        machine = machine_of(engine, decl)
+    except Unsupported as error:
+        tell([error.diagnostic])
+        return UNDECIDED
+    picture = FORMATS[arguments.graph](machine)
+    tell(Diagnostic("note", "bounded", f"arrows are ruled out within {each}") for each in machine.bounds)
+    tell(Diagnostic("warning", "undecided", f"some arrows may be wrong: {each}") for each in machine.doubts)
+    if arguments.format == "json":
+        print_json({"status": "undecided" if machine.doubts else "found", "script": "", "graph": picture})
+    else:
+        print(picture, end="")
+    return UNDECIDED if machine.doubts else FINE
