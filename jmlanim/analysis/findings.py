@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from jmlanim.model.source import Severity, Span
+from jmlanim.model.source import Severity, Source, Span
 
 
 class Code(NamedTuple):
@@ -54,6 +54,10 @@ class Place:
         excerpt = span.underlined() if span.source.text else ""
         return Place(span.source.path, span.line, span.column, (after.line, after.column), excerpt=excerpt)
 
+    def span_in(self, source: Source) -> Span:
+        ends = ((self.line, self.column), self.end or (self.line, self.column))
+        return Span(source, *(source.line_starts[line - 1] + column - 1 for line, column in ends))
+
     def __str__(self) -> str:
         sheet = f"[{self.sheet}]" if self.sheet else ""
         return self.file + sheet + "".join(f":{each}" for each in (self.line, self.column) if each)
@@ -88,6 +92,11 @@ class Finding:
     @property
     def severity(self) -> Severity:
         return CODES[self.code].severity
+
+    @property
+    def steps(self) -> list[str]:
+        """The script, for a session that has the specification loaded."""
+        return [each for each in self.script.splitlines() if not each.startswith(("//", "option ", "load "))]
 
 
 def unsuppressed(findings: Iterable[Finding], codes: Collection[str]) -> list[Finding]:

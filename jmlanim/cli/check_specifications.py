@@ -15,7 +15,7 @@ from jmlanim.analysis.findings import CODES
 from jmlanim.analysis.workers import Project, usual_jobs
 from jmlanim.cli.progress import progress
 from jmlanim.model.options import Options
-from jmlanim.model.source import Diagnostic, Source, Span
+from jmlanim.model.source import Diagnostic, Source
 
 if TYPE_CHECKING:
     from jmlanim.cli.check import Output
@@ -64,8 +64,7 @@ def _doubt(result: Result, source: Source | None) -> Diagnostic:
     diagnostic = Diagnostic("warning", code, f"{verb} {subject}: {'; '.join(result.doubts)}")
     if source is None:
         return diagnostic
-    start = source.line_starts[result.place.line - 1] + result.place.column - 1
-    return replace(diagnostic, span=Span(source, start, start + len(result.name)))
+    return replace(diagnostic, span=result.place.span_in(source))
 
 
 def _summarise(methods: Sequence[Result], output: Output) -> None:

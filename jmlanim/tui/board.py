@@ -10,6 +10,7 @@ from textual.style import Style
 from jmlanim.animation.explanation import Explanation
 from jmlanim.tui.looks import FAINT, text
 from jmlanim.tui.panes.calls import Calls, Graph
+from jmlanim.tui.panes.findings import Findings
 from jmlanim.tui.panes.history import Sequence, Tree
 from jmlanim.tui.panes.messages import Messages
 from jmlanim.tui.panes.pane import Pane
@@ -32,8 +33,9 @@ class Board(Container):
         self.memory, self.sequence, self.variables = Memory(), Sequence(), Variables()
         self.properties, self.messages, self.calls = Properties(), Messages(), Calls()
         self.source, self.branches, self.graph = Source(), Tree(), Graph()
+        self.findings = Findings()
         self._state: list[Pane] = [self.memory, self.sequence, self.variables, self.properties]
-        self._tabs: list[Pane] = [self.calls, self.source, self.branches, self.graph]
+        self._tabs: list[Pane] = [self.calls, self.source, self.branches, self.graph, self.findings]
         self.panes: list[Pane] = [*self._state, self.messages, *self._tabs]
         self.front: Pane = self.calls  # the tab that was last asked for
         self._beside_calls: Pane = self.source

@@ -15,6 +15,7 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer
 
+from jmlanim.analysis.findings import Finding
 from jmlanim.animation.breaches import Standing
 from jmlanim.animation.inspection import Entry
 from jmlanim.animation.script.document import Document
@@ -115,6 +116,8 @@ class MainScreen(Screen[None]):
             self.bench.go_to(item.node)
         elif isinstance(item, Standing) and item.counterexample:
             self.bench.run("reset", *item.counterexample)
+        elif isinstance(item, Finding) and item.script:
+            self.bench.run("reset", *item.steps)
         elif isinstance(item, Entry) and item.kind != "value":
             self.action_call()
         elif isinstance(item, Entry) and item.unfolded is not None:
@@ -191,6 +194,8 @@ class MainScreen(Screen[None]):
         for pane in (each for each in self.board.panes if key == each.KEY):
             self.minimize()
             self.board.bring_up(pane, focus=True)
+            if pane is self.board.findings:
+                self.bench.start_audit()
 
     def action_zoom(self) -> None:
         if self.maximized:
@@ -266,6 +271,7 @@ class MainScreen(Screen[None]):
             self._drawn = view, _ = bench.view, bench.revision
             if view:
                 self.board.draw(view, exchanges)
+                self.board.findings.draw(bench.audit)
         self.status.draw(bench)
 
     async def _watch(self) -> None:

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from jmlanim.animation.inspection import Entry, Inspector
 from jmlanim.animation.script.completion import Completion, completions
@@ -23,6 +23,9 @@ from jmlanim.solver import Cancelled, Solver, warm_up
 from jmlanim.tui.looks import counted
 from jmlanim.tui.solver_thread import Chore, SolverThread
 from jmlanim.tui.study import Moment, Study, View
+
+if TYPE_CHECKING:
+    from jmlanim.tui.audit import Audit
 
 T = TypeVar("T")
 
@@ -49,6 +52,7 @@ class Workbench:
         self.document = document
         self.view: View | None = None
         self.exchanges: deque[Exchange] = deque()
+        self.audit: Audit | None = None  # from when the user first asks for findings
         self.revision = 0  # grows whenever something more is known
         self._show = show
         self._shown: View | None = None
@@ -113,6 +117,16 @@ class Workbench:
         """Choose the object or class whose calls are offered."""
         self._rearrange(lambda: setattr(self, "_subject", key))
 
+    def start_audit(self) -> None:
+        def work() -> None:
+            from jmlanim.tui.audit import Audit
+
+            if self.audit is None or self.audit.engine is not self.document.session.engine:
+                self.audit = Audit(self.document.session.engine)
+                self.revision += 1
+
+        self.ask(work)
+
     def toggle(self, entry: Entry) -> None:
         self._rearrange(lambda: self._toggled.symmetric_difference_update({entry.key}))
 
@@ -143,6 +157,8 @@ class Workbench:
             finally:
                 self._look()
                 self._keep_safe()
+                if self.audit:
+                    self.start_audit()
             self.exchanges.append(exchange)
             return exchange.report
 
@@ -166,6 +182,7 @@ class Workbench:
             study.judge(view.operations),
             study.read([*fields, *view.variables]),
             study.remark(view.variables, self.tell),
+            self.audit.chores() if self.audit else iter(()),
         ):
             yield from self._counted(chores)
 

@@ -62,3 +62,25 @@ async def test_not_implied_looks_different_from_broken():
         assert "△ not implied" in user.properties.plain and "broken" not in user.properties.plain
         await user.press("v")
         assert "n ∈ 0..4" in user.memory.plain and "✓ properties hold" in user.lines[0]
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
+async def test_a_finding_opens_as_an_animation_and_goes_once_it_is_mended(size):
+    async with animator("FeePurse.java", size=size) as user:
+        await user.press("0")
+        assert "1 error" in user.screen and "✗ breaks-invariant" in user.screen
+        await user.press("enter")
+        assert user.steps[0] == "feePurse = new FeePurse(1)" and "✗ broken" in user.properties.plain
+        source = Path("FeePurse.java")
+        source.write_text(source.read_text().replace("amount <= balance;", "amount + FEE <= balance;"))
+        await user.until(lambda: "0 errors" in user.findings.plain and "to go" not in user.findings.plain)
+        assert "breaks-invariant" not in user.findings.plain
+
+
+async def test_take_me_to_a_state():
+    async with animator("Purse.java") as user:
+        await user.say("p = new Purse(5)")
+        await user.press("g")
+        await user.type("balance == 77")
+        await user.press("enter")
+        assert user.steps == ["p = new Purse(5)", "p.credit(72)"]

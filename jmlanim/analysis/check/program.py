@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from jmlanim.analysis.check.coverage import dead_cases, gaps
@@ -95,10 +96,16 @@ def _is_specified(method: Method) -> bool:
 
 def check_class(engine: Engine, decl: ClassDecl) -> Iterator[Result]:
     """Raises `Cancelled` if the engine's solver is cancelled."""
-    check = _ClassCheck(engine, decl, Scripts(engine))
-    if has_invariants(decl):
-        yield check.invariants()
-    yield from map(check.method, subjects_of(decl))
+    return (each() for each in checks_of(engine, decl))
+
+
+def checks_of(engine: Engine, decl: ClassDecl) -> list[Callable[[], Result]]:
+    """To be run in order. One that was cancelled can be run again."""
+    check = _ClassCheck(engine, decl, Scripts(engine, decl))
+    return [
+        *[check.invariants] * has_invariants(decl),
+        *(partial(check.method, m) for m in subjects_of(decl)),
+    ]
 
 
 def without_repeats(results: Iterable[Result]) -> Iterator[Result]:
@@ -197,8 +204,7 @@ class _ClassCheck:
     def _is_silenced(self, finding: Finding, lines: list[Span]) -> bool:
         place = finding.place
         source = next(each for each in self._engine.program.sources if each.path == place.file)
-        start = source.line_starts[place.line - 1]
-        return is_suppressed(finding.code, lines) or is_suppressed(finding.code, [Span(source, start, start)])
+        return is_suppressed(finding.code, lines) or is_suppressed(finding.code, [place.span_in(source)])
 
 
 def _examine(inquiry: Inquiry) -> Iterator[Defect]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from jmlanim.analysis.check.inquiry import Defect, Inquiry
 from jmlanim.analysis.check.narrowing import time_share
 from jmlanim.analysis.check.observations import Observation
-from jmlanim.analysis.findings import Finding
+from jmlanim.analysis.check.reach import Approach
+from jmlanim.analysis.findings import Finding, is_defect
 from jmlanim.animation import validity
 from jmlanim.animation.encoding.values import Unsupported
 from jmlanim.animation.engine import Engine
@@ -23,6 +24,7 @@ from jmlanim.animation.script.syntax import KEYWORDS, lines_of
 from jmlanim.animation.state import State
 from jmlanim.animation.steps import Refusal, Step
 from jmlanim.model import expressions as ex
+from jmlanim.model.classes import ClassDecl
 from jmlanim.model.expressions import Expr, Variable
 from jmlanim.model.files import read_script, relative_path, write_atomically
 from jmlanim.model.options import Options
@@ -38,8 +40,8 @@ MARK = "// jmlanim check, "
 
 
 class Scripts:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, decl: ClassDecl) -> None:
+        self._engine, self._approach = engine, Approach(engine, decl)
         self._start = State.initial(engine)
 
     def added_to(self, defect: Defect, inquiry: Inquiry) -> Finding:
@@ -48,6 +50,12 @@ class Scripts:
             return finding
         scenario = Scenario(defect, inquiry)
         lines = self._replayed(scenario, [*scenario.any_receiver(), *scenario.setup()])
+        if is_defect(finding) and inquiry.call.receiver and not inquiry.method.constructor:
+            reach, found = self._approach.to(scenario.claims())
+            finding = replace(finding, reach=reach)
+            if found and found.subject and found.subject.variable.name not in scenario.parameter_names:
+                scenario.receiver = found.subject.variable.name
+                lines = self._replayed(scenario, [*found.lines, *scenario.setup()]) or lines
         return replace(finding, script=self._script(finding, inquiry, lines)) if lines else finding
 
     def _script(self, finding: Finding, inquiry: Inquiry, lines: Sequence[str]) -> str:
@@ -106,7 +114,8 @@ class Scenario:
 
     def __init__(self, defect: Defect, inquiry: Inquiry) -> None:
         self._defect, self._method, self._inquiry = defect, inquiry.method, inquiry
-        self._taken = {*KEYWORDS, *(each.name for each in self._method.parameters)}
+        self.parameter_names = [each.name for each in self._method.parameters]
+        self._taken = {*KEYWORDS, *self.parameter_names}
         self._this = next(iter(inquiry.roots)) if inquiry.call.receiver else None
         type_ = erased(self._this.type) if self._this else None
         self.receiver = self._fresh(str(type_ or inquiry.of.name))
@@ -123,6 +132,15 @@ class Scenario:
     def own(self) -> list[Observation]:
         """What the witness says of the receiver."""
         return [each for each in self._defect.input[1:] if self._this and _root(each.path) is self._this]
+
+    def claims(self) -> list[Expr]:
+        """The same about `this`, as far as it does not involve the arguments."""
+
+        def as_this(node: Expr) -> Expr | None:
+            return ex.This(type=node.type) if isinstance(node, ex.Name) else None
+
+        claims = (claim_of(each) for each in self.own if each.equal_to)
+        return [ex.rewritten(each, as_this) for each in claims if _root(each) is self._this]
 
     def setup(self) -> Iterator[str]:
         for each in self._defect.input:

@@ -1,0 +1,43 @@
+"""Findings: the defects that `check` sees in the specification."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from jmlanim.analysis.findings import Finding, is_defect
+from jmlanim.analysis.rendering import tally, witness_text
+from jmlanim.tui.looks import FAINT, NAME, PENDING, counted, mark, prose, text
+from jmlanim.tui.panes.pane import Pane, hint
+from jmlanim.tui.rows import Row
+
+if TYPE_CHECKING:
+    from jmlanim.tui.audit import Audit
+
+
+class Findings(Pane):
+    KEY, TITLE, PURPOSE = "0", "Findings", "defects in the specification, whatever the steps so far"
+    ENTER = "open as an animation"
+
+    def draw(self, audit: Audit | None) -> None:
+        if audit is None:
+            self.show([hint(PENDING)])
+            return
+        results, left = audit.results, len(audit.pending)
+        findings = sorted(
+            (f for each in results for f in each.findings), key=lambda each: not is_defect(each)
+        )
+        rows = [hint(tally(findings) + (f"; {counted(left, 'check')} to go {PENDING}" if left else ""))]
+        rows += (row for each in findings for row in _rows(each, audit))
+        for each in (each for each in results if each.doubts):
+            subject = ".".join(filter(None, (each.owner, each.name)))
+            rows.append(Row(text(mark("undecided"), (subject, NAME), " ", prose(each.doubts[0])), hang=2))
+        self.show(rows)
+
+
+def _rows(finding: Finding, audit: Audit) -> Iterator[Row]:
+    sign = mark("impossible") if is_defect(finding) else ("· ", FAINT)
+    line = text(sign, (f"{finding.code} ", "bold"), prose(finding.message))
+    yield Row(line, (finding.code, finding.place, finding.method), finding, audit.spans(finding), 2)
+    for detail in filter(None, (witness_text(finding.witness), finding.reach and finding.reach.remark)):
+        yield Row(text("  ", (detail, FAINT)), hang=2)
