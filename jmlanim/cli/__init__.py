@@ -21,6 +21,8 @@ COMMANDS = {
     "check": "find defects in specifications and rule tables",
     "explore": "find the fewest calls to a goal or a violation, or draw the state machine",
     "compare": "say per method whether a new contract is stronger or weaker than the old",
+    "generate": "write a JUnit suite from the contracts, by logic coverage and boundaries",
+    "test": "generate that suite, and run it against the code",
 }
 
 EPILOG = """examples:

@@ -6,7 +6,7 @@ that reads its details on first use. Nothing changes after that. They are equal 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -81,6 +81,12 @@ class Method:
         every = (*inherited, *self.contract.cases)
         # An unspecified ancestor would otherwise admit every input, whatever the override requires.
         return tuple(case for case in every if case.written) or every[-1:]
+
+    def revise(self, contract: Contract, heirs: Iterable[Method]) -> None:
+        """For a program that nothing has used yet. `heirs` include the methods that override this one."""
+        self.contract = contract
+        for each in (self, *heirs):
+            vars(each).pop("cases", None)
 
     @property
     def dropped(self) -> tuple[Dropped, ...]:

@@ -24,6 +24,7 @@ CRITERIA = {
 MAX_COMBINED_LITERALS = 10
 # `ralc` looks for a row whose twin is possible too, and gives up after this many.
 MAX_TWINS = 32
+CONTRADICTORY = "no values of these types make it so"
 
 Row = tuple[bool, ...]
 
@@ -90,8 +91,8 @@ def _active(criterion: str, predicate: Formula, major: int, judge: Judge) -> Ite
     if _worst(best).standing > Standing.UNKNOWN:
         yield from (_whole_row(each, major) for each in best)
     else:
-        doubts = (_worst(pair) for pair in tried if _worst(pair).standing is Standing.UNKNOWN)
-        yield Requirement({}, major, replace(next(doubts, _worst(best)), row=None))
+        obstacle = max(map(_worst, tried), key=lambda each: (each.standing, each.reason != CONTRADICTORY))
+        yield Requirement({}, major, replace(obstacle, row=None))
 
 
 def _general(predicate: Formula, major: int, judge: Judge) -> Iterator[Sequence[Finding]]:

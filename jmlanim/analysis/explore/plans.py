@@ -102,6 +102,14 @@ def makers(program: Program, decl: ClassDecl) -> list[Method]:
     return own(decl) or [method for each in heirs for method in own(each)]
 
 
+def makers_by_class(program: Program, decl: ClassDecl) -> dict[ClassDecl, Method]:
+    """One for the class and for each of its subclasses."""
+    heirs = (each for each in program.source_classes if each.inherits(decl))
+    return {
+        each: found[0] for each in heirs if (found := [m for m in makers(program, each) if m.owner is each])
+    }
+
+
 def made_type(maker: Method) -> ClassType:
     return ClassType(maker.owner)
 

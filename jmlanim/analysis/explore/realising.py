@@ -59,15 +59,22 @@ def realise(route: Route, goal: Goal) -> Found | No | Unknown:
     chosen = _least(steps, scene, goal(scene))
     if not isinstance(chosen, concrete.Instance):
         return chosen
+    return _confirmed(route, goal, *tidied(route, chosen.statements))
+
+
+def tidied(
+    route: Route, instance: Sequence[Statement]
+) -> tuple[list[Statement], list[Bind], dict[str, Expr]]:
+    """An instance of the route as its calls, then the bindings of the goal's unknowns, and their values."""
     opened = {each.variable for each in route.statements if isinstance(each, Bind) and _opens(each)}
     values = {name: ex.Name(each, type=each.type) for name, each in route.unknowns.items()}
-    written = [each for each in chosen.statements if not (isinstance(each, Assume) and not each.predicate)]
+    written = [each for each in instance if not (isinstance(each, Assume) and not each.predicate)]
     given = {each.variable: each for each in written if isinstance(each, Bind) and each.variable in opened}
     bindings = [given[each] for each in route.unknowns.values() if each in given]
     statements = [each for each in written if each not in given.values()]
     spelt = {name: given[v.variable].value if v.variable in given else v for name, v in values.items()}
     kept = {route.subject, *(node.variable for each in spelt.values() for node in _names(each))}
-    return _confirmed(route, goal, _inlined(statements, kept), bindings, spelt)
+    return _inlined(statements, kept), bindings, spelt
 
 
 def _opens(binding: Bind) -> bool:
@@ -142,11 +149,13 @@ def _confirmed(
         script += map(Assume, assumptions)
         state = replace(state, store=state.store.assume(*(state.predicate(p).holds for p in assumptions)))
     subject = name_of(route.subject) if route.subject else None
-    forced = certain and all(map(_is_admitted, steps))
-    return Found(tuple(script), subject, values, route.calls, forced, state, claim=claim, caveat=caveat)
+    forced = certain and all(map(is_admitted, steps))
+    return Found(
+        tuple(script), subject, values, route.calls, forced, state, claim=claim, route=route, caveat=caveat
+    )
 
 
-def _is_admitted(step: Step) -> bool:
+def is_admitted(step: Step, given: Sequence[Term] = ()) -> bool:
     """Whether the step's calls happen as written, whatever the earlier ones chose to do."""
     engine = step.state.engine
     for taken in step.calls:
@@ -154,7 +163,7 @@ def _is_admitted(step: Step) -> bool:
         if behavior and not any(case.kind == "exceptional" for case in behavior.applying):
             return False
         unmet = violation(engine.terms, [*transition.precondition, *transition.selection(taken.exit)])
-        if not isinstance(engine.solver.solve(transition.setting.store, unmet), No):
+        if not isinstance(engine.solver.solve(transition.setting.store, *given, unmet), No):
             return False
     return True
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from jmlanim.animation.state import State
 from jmlanim.model.expressions import Expr, Name
 from jmlanim.model.printing import spelled_statement
 from jmlanim.model.statements import Assume, Statement
+
+if TYPE_CHECKING:
+    from jmlanim.analysis.explore.realising import Route
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Found:
     state: State  # after the script; its `dropped` are the clauses that were left out on the way
     goal: int = 0  # which of several goals
     claim: Expr | None = None  # the goal in the script's words, if it has any
+    route: Route | None = None  # the same calls with their values open
     caveat: str = ""  # what could not be made sure of
 
     @property

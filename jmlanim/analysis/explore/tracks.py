@@ -96,22 +96,21 @@ class Track:
 
 
 def _with_defaults(first: Unrolled) -> Unrolled:
-    """In a steady run, a field that the constructor's contract leaves open is 0 or false if it can be."""
-    state, steady = first.state, list(first.steady)
-    opened = {each.value for each in state.names.bindings() if each.opened}
-    linked = {
-        part
-        for fact in state.store.facts
-        if not opened.isdisjoint(parts := set(subterms([fact.term])))
-        for part in parts
-    }
+    return replace(first, steady=tuple(blank_fields(first.state, list(first.steady))))
+
+
+def blank_fields(state: State, steady: list[Term]) -> list[Term]:
+    """Adds that a field which the constructor's contract leaves open is 0 or false, if it can be."""
     for slot, owner in watched_cells(state):
         value = state.heap.read(slot, *owner)
-        if value not in linked and not state.store.simplify(value).is_constant:
+        if state.store.simplify(value).is_constant or value.level < state.heap.level:
+            continue
+        # An argument is older than the object, so what is tied to one is not left open.
+        if all(each.level == value.level for each in state.store.linked_to(value)):
             blank = state.engine.terms.eq(value, state.engine.terms.constant(0, value.sort))
             if isinstance(state.engine.solver.solve(state.store, *steady, blank), Yes):
                 steady.append(blank)
-    return replace(first, steady=tuple(steady))
+    return steady
 
 
 class _Loop:

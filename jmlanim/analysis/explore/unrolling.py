@@ -105,7 +105,7 @@ def _perform(start: Unrolled, item: Statement | Existing) -> Unrolled | None:
     Execution(draft).run(statement)
     if isinstance(item, Existing) and draft.state.heap is not start.state.heap:
         return None  # there was none, so an arbitrary one was made
-    steady = tuple(_steadiness(draft)) if draft.calls else ()
+    steady = tuple(steadiness(draft)) if draft.calls else ()
     if acts(statement):
         draft.demand(properties_of(draft.state))
     if draft.state.store.contradictory:
@@ -114,7 +114,7 @@ def _perform(start: Unrolled, item: Statement | Existing) -> Unrolled | None:
     return Unrolled(state, (*start.trace, statement), start.steady + steady)
 
 
-def _steadiness(draft: Draft) -> Iterator[Term]:
+def steadiness(draft: Draft) -> Iterator[Term]:
     terms, before, after = draft.terms, draft.before, draft.state
     mentioned = {each.function for each in subterms(fact.term for fact in draft.facts)}
     for slot, owner in watched_cells(before):

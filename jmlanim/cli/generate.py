@@ -1,0 +1,61 @@
+"""`jmlanim generate`"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from jmlanim.animation.engine import Engine
+from jmlanim.cli import suites
+from jmlanim.cli.common import FINE, UNDECIDED, chosen_classes, gravest, options_of, print_json, tell
+from jmlanim.cli.progress import progress
+from jmlanim.junit import save
+from jmlanim.model.source import InputError
+from jmlanim.testgen import report
+from jmlanim.testgen.combining import strength_of
+from jmlanim.testgen.criteria import Standing
+from jmlanim.testgen.generation import Request, generate, subjects_of
+
+
+def describe(parser: argparse.ArgumentParser, needs_output: bool = True) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a specification file or folder")
+    parser.add_argument("--class", dest="subject", metavar="NAME", help="only this class")
+    suites.add_suite_flags(parser, needs_output)
+    parser.epilog = """examples:
+  jmlanim generate src/main/java -o src/test/java
+  jmlanim generate Gate.java -o tests --criterion ralc --report"""
+
+
+def main(arguments: argparse.Namespace, run: bool = False) -> int:
+    if arguments.combine:
+        strength_of(arguments.combine)
+    engine = Engine.load(arguments.paths, options_of(arguments))
+    tell(engine.program.diagnostics)
+    classes = [each for each in chosen_classes(engine.program, arguments.subject) if subjects_of(each)]
+    if not classes:
+        remedy = "an interface or an abstract class is tested through its implementations, so name those too"
+        raise InputError("nothing-to-test", "no method that a client can call has a contract", remedy=remedy)
+    with progress("generating", sum(len(subjects_of(each)) for each in classes)) as advance:
+        made = generate(
+            engine, classes, Request(arguments.criterion, arguments.combine, arguments.junit), advance
+        )
+    tell(made.notes)
+    files = save(made.suites, arguments.output, arguments.force) if arguments.output else []
+    # Boundaries are a bonus, and get only a short try.
+    unknown = any(each.mark.standing is Standing.UNKNOWN and each.kind != "boundary" for each in made.entries)
+    count = sum(len(each.tests) for each in made.suites)
+    status = UNDECIDED if unknown or made.incomplete or not count else FINE
+    keys = {"tests": count, "files": list(map(str, files)), "goals": [*map(report.as_json, made.entries)]}
+    where = f" to {arguments.output}" if files else ""
+    text = [*(report.tables(made.entries) if arguments.report else ()), *report.summary(made.entries)]
+    text.append(f"{'wrote' if files else 'generated'} {suites.counted(count, 'test')}{where}")
+    if run:
+        result = suites.run(made.suites, engine.program, engine.options, arguments)
+        keys |= suites.run_entries(result)
+        text += ["", suites.run_text(result)]
+        status = gravest(status, suites.run_status(result))
+    if arguments.format == "json":
+        print_json(keys)
+    else:
+        print("\n".join(text))
+    return status

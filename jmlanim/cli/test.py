@@ -1,0 +1,18 @@
+"""`jmlanim test`"""
+
+from __future__ import annotations
+
+import argparse
+
+from jmlanim.cli import generate
+
+
+def describe(parser: argparse.ArgumentParser) -> None:
+    generate.describe(parser, needs_output=False)
+    parser.epilog = (
+        "examples:\n  jmlanim test Purse.java\n  jmlanim test . -o src/test/java --classpath lib/guava.jar"
+    )
+
+
+def main(arguments: argparse.Namespace) -> int:
+    return generate.main(arguments, run=True)

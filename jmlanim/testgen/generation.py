@@ -1,0 +1,85 @@
+"""A suite for each class, from its contracts alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from jmlanim.analysis.explore import plans
+from jmlanim.animation.encoding.values import Unsupported
+from jmlanim.animation.engine import Engine
+from jmlanim.animation.feasibility import ArbitraryState
+from jmlanim.junit import Suite, write_suite
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.source import Diagnostic
+from jmlanim.testgen.mending import mend
+from jmlanim.testgen.pursuit import Pursuit
+from jmlanim.testgen.reaching import States
+from jmlanim.testgen.scenes import Trial
+from jmlanim.testgen.tally import Entry
+from jmlanim.testgen.writing import left_out_notes, test_case
+
+
+@dataclass(frozen=True)
+class Request:
+    criterion: str = "calc"
+    combine: str | None = None
+    junit: int = 5
+
+
+@dataclass
+class Generation:
+    suites: list[Suite] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
+    incomplete: bool = False  # some method or test was left out
+
+
+def subjects_of(decl: ClassDecl) -> list[Method]:
+    """What a client can call and has a contract. An abstract class's methods are tested in its subclasses."""
+    made = () if decl.abstract or decl.kind == "enum" else decl.members.constructors
+    constructors = [each for each in made if each.visibility != "private" and not each.model]
+    methods = (
+        m for m in plans.callable_methods(decl) if (m.owner is decl if m.static else not decl.abstract)
+    )
+    return [] if decl.model else [each for each in (*constructors, *methods) if plans.has_contract(each)]
+
+
+def generate(
+    engine: Engine, classes: Sequence[ClassDecl], request: Request, advance: Callable[[], object]
+) -> Generation:
+    """`advance` hears of each method that is done. Raises `InputError`."""
+    generation = Generation(notes=mend(engine))
+    for decl in classes:
+        # Each starts afresh, so its tests do not depend on which classes came before.
+        _add_class(generation, Engine(engine.reader, engine.options), decl, request, advance)
+    return generation
+
+
+def _add_class(
+    generation: Generation, engine: Engine, decl: ClassDecl, request: Request, advance: Callable[[], object]
+) -> None:
+    states, arbitrary = cache(lambda static: States(engine, decl, static)), ArbitraryState(engine)
+    trials: dict[Trial, None] = {}
+    for method in subjects_of(decl):
+        try:
+            pursuit = Pursuit(states(method.static or method.constructor), arbitrary, method, decl)
+            entries = pursuit.entries(request.criterion, request.combine)
+        except Unsupported as error:
+            message = f"`{method.name}` gets no tests: {error.diagnostic.message}"
+            generation.notes.append(Diagnostic("warning", "unsupported", message, error.diagnostic.span))
+            generation.incomplete, entries = True, []
+        generation.incomplete |= bool(engine.omissions.bearing_on(method))
+        generation.entries += entries
+        for entry in entries:
+            if trial := entry.mark.trial:
+                subject = "new " * method.constructor + method.name
+                trial.purposes.append(f"{subject} {'at ' * (entry.kind == 'boundary')}{entry.text}")
+                trials[trial] = None
+        advance()
+    name = decl.nested_name.replace(".", " ")
+    suite = write_suite(engine.program, name, decl, [*map(test_case, trials)], request.junit)
+    generation.suites.append(suite)
+    generation.notes += left_out_notes(suite)
+    generation.incomplete |= bool(suite.left_out)

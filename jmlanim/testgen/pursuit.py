@@ -1,0 +1,193 @@
+"""The tests of one method: a test for each goal that no earlier one meets, and then as few as cover them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain, islice
+
+from jmlanim.animation.feasibility import ArbitraryState
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import Name, Variable
+from jmlanim.solver import Extreme, Term, Yes
+from jmlanim.testgen.boundaries import boundary_goals
+from jmlanim.testgen.combining import Factor, combinations
+from jmlanim.testgen.criteria import Standing
+from jmlanim.testgen.goals import Approach, Goal, behavior_goals
+from jmlanim.testgen.logic import TRUE, Atom, Formula
+from jmlanim.testgen.reaching import Stages, States
+from jmlanim.testgen.scenes import Trial, briefly
+from jmlanim.testgen.stages import Stage
+from jmlanim.testgen.styles import GREATEST, LARGE, LEAST, NEGATIVE, ZERO, Style, styles_of
+from jmlanim.testgen.tally import Entry, Mark, Possibility, criterion_entries
+
+# A goal that this many stages allow and do not force is taken not to be forced by any.
+_MOST_UNFORCED = 4
+
+
+class Pursuit:
+    def __init__(self, states: States, arbitrary: ArbitraryState, method: Method, of: ClassDecl) -> None:
+        self._method, self._of, self._solver = method, of, arbitrary.engine.solver
+        self._stages, self._possibility = Stages(states, method), Possibility(arbitrary, method, of)
+        self._trials: dict[tuple[str, ...], tuple[Stage, Trial]] = {}
+        self._conditions: dict[int, Formula] = {}  # of the marks that another test could take over
+        self._marks: dict[tuple[Formula, object], Mark] = {}
+
+    def entries(self, criterion: str, combine: str | None) -> list[Entry]:
+        """Each covered one has its test. Raises `InputError`, and `Unsupported`."""
+        method, of = self._method, self._of
+        behaviors = behavior_goals(method)
+        found = [Entry(of, method, each.kind, each.text, self._pursue(each)) for each in behaviors]
+        found += criterion_entries(criterion, method, of, self._pursue)
+        with briefly(self._solver):
+            found += (Entry(of, method, g.kind, g.text, self._pursue(g)) for g in boundary_goals(method, of))
+            found += self._in_used_states([g for g, e in zip(behaviors, found, strict=False) if e.mark.trial])
+            found += self._values(combine)
+        return self._minimised(found)
+
+    def _pursue(self, goal: Goal) -> Mark:
+        marks = []
+        for condition in goal.attempts:
+            if (key := (condition, goal.exit)) not in self._marks:
+                self._marks[key] = self._attain(goal, condition)
+            marks.append(self._marks[key])
+            if marks[-1].trial:
+                break
+        best = max(marks, key=lambda each: each.standing)
+        unattainable = best.standing in (Standing.IMPOSSIBLE, Standing.UNADMITTED)
+        return (goal.approach and unattainable and self._approach(goal, goal.approach)) or best
+
+    def _attain(self, goal: Goal, condition: Formula) -> Mark:
+        for stage, trial in self._trials.values():
+            if self._meets(stage, trial, goal, condition):
+                return self._covered(stage, trial, condition, goal.exit is None or not goal.exit.behavior)
+        unforced: list[tuple[Stage, Trial]] = []
+        if mark := self._on(islice(self._stages, 1), goal, condition, unforced):
+            return mark
+        possible = self._possibility.mark(condition, goal.exit)
+        if possible.standing in (Standing.IMPOSSIBLE, Standing.UNADMITTED):
+            return possible
+        if mark := self._on(islice(self._stages, 1, None), goal, condition, unforced):
+            return mark
+        optional = goal.kind == "boundary" and (unforced or condition is not goal.condition)
+        if not optional and possible.standing is Standing.UNREACHED:
+            with briefly(self._solver) if goal.kind == "boundary" else nullcontext():
+                found = self._stages.search(condition, goal.exit)
+            if mark := self._on([found] if found else [], goal, condition, unforced):
+                return mark
+        if unforced:
+            stage, trial = max(unforced, key=lambda each: each[1].sure)
+            return replace(self._covered(stage, trial, condition, False), forced=False)
+        return possible
+
+    def _on(
+        self, stages: Iterable[Stage], goal: Goal, condition: Formula, unforced: list[tuple[Stage, Trial]]
+    ) -> Mark | None:
+        tried = 0
+        for stage in stages:
+            seed = f"{self._method.name} {len(self._trials)}"
+            trial = stage.trial(stage.call.wanted(condition, goal.exit), {}, seed)
+            if isinstance(trial, Trial):
+                if stage.forces(trial, condition):
+                    return self._covered(stage, trial, condition, goal.exit is None)
+                unforced.append((stage, trial))
+                if (tried := tried + 1) >= _MOST_UNFORCED:
+                    break
+        return None
+
+    @staticmethod
+    def _meets(stage: Stage, trial: Trial, goal: Goal, condition: Formula) -> bool:
+        call = stage.call
+        if not trial.happens(call.claim(condition).term) or not stage.forces(trial, condition):
+            return False
+        return goal.exit is None or trial.happens(call.outcome(goal.exit))
+
+    def _covered(self, stage: Stage, trial: Trial, condition: Formula, transferable: bool) -> Mark:
+        kept = self._trials.setdefault(trial.lines, (stage, trial))[1]
+        mark = Mark(
+            Standing.COVERED, trial=kept, reads=lambda each: trial.happens(stage.call.claim(each).term)
+        )
+        if transferable:
+            self._conditions[id(mark)] = condition
+        return mark
+
+    def _approach(self, goal: Goal, approach: Approach) -> Mark | None:
+        for stage in self._stages.plain():
+            call, terms = stage.call, stage.call.terms
+            claims, gap = call.wanted(Atom(approach.side), goal.exit), call.number(approach.gap)
+            if isinstance(stage.ask(claims), Yes):
+                nearest = self._solver.extreme(stage.scene.store.assume(*claims), gap, approach.from_below)
+                if isinstance(nearest, Extreme) and isinstance(nearest.value, int):
+                    trial = stage.trial([*claims, terms.eq(gap, terms.integer(nearest.value))], {}, goal.text)
+                    if isinstance(trial, Trial):
+                        reason = f"it cannot be hit, and the test comes within {abs(nearest.value)}"
+                        return replace(self._covered(stage, trial, TRUE, False), reason=reason)
+        return None
+
+    def _in_used_states(self, behaviors: Sequence[Goal]) -> Iterator[Entry]:
+        """Each behaviour once more where most has happened before, and each special argument."""
+        special = list(self._stages.special())
+        busy = sorted(chain(self._stages.used(), special), key=lambda each: -each.preamble.calls)
+        for goal in behaviors:
+            for stage in (each for each in busy if not each.preamble.shape):
+                claims = stage.call.wanted(goal.condition, goal.exit)
+                if entry := self._valued(stage, claims, {}, f"{goal.text} after other calls"):
+                    yield entry
+                    break
+        for stage in (each for each in special if each.preamble.shape):
+            yield from filter(
+                None, [self._valued(stage, stage.call.wanted(TRUE, None), {}, stage.preamble.shape)]
+            )
+
+    def _values(self, combine: str | None) -> Iterator[Entry]:
+        """The arguments at their extremes, combined; then all inputs in one style."""
+        stage = next((s for s in self._stages if isinstance(s.ask(s.call.wanted(TRUE, None)), Yes)), None)
+        if stage is None:
+            return
+        claims = stage.call.wanted(TRUE, None)
+        inputs = {
+            part.label: part.path.variable for part, _ in stage.scene.inputs if isinstance(part.path, Name)
+        }
+        factors = [
+            Factor(name, (inputs[variable.name],), styles)
+            for name, variable in stage.preamble.arguments.items()
+            if variable.name in inputs and (styles := styles_of(variable.type))
+        ]
+        rows = [
+            (each.text, each.styles) for each in combinations(factors, combine or "pairwise", lambda: True)
+        ]
+        alike = [LARGE, NEGATIVE, ZERO, *([LEAST, GREATEST] if len(inputs) > len(factors) else [])]
+        rows += ((f"{each.word} values", dict.fromkeys(inputs.values(), each)) for each in alike)
+        for text, row in rows if inputs else ():
+            yield from filter(None, [self._valued(stage, claims, row, text)] if text else [])
+
+    def _valued(
+        self, stage: Stage, claims: Sequence[Term], styles: dict[Variable, Style], text: str
+    ) -> Entry | None:
+        trial = stage.trial(claims, styles, f"{self._method.name} {text}")
+        if not isinstance(trial, Trial):
+            return None
+        mark = replace(self._covered(stage, trial, TRUE, False), forced=trial.sure)
+        return Entry(self._of, self._method, "values", text, mark)
+
+    def _minimised(self, entries: list[Entry]) -> list[Entry]:
+        """Without each test whose goals other tests meet too. A row of a truth table stays that row."""
+        kept = list(self._trials.values())
+        for pair in reversed(kept.copy()):
+            own = [at for at, each in enumerate(entries) if each.mark.trial is pair[1]]
+            others = [each for each in kept if each is not pair]
+            heirs = {at: self._heir(entries[at], others) for at in own}
+            if all(heirs.values()):
+                kept = others
+                for at, heir in heirs.items():
+                    entries[at] = replace(entries[at], mark=heir or entries[at].mark)
+        return entries
+
+    def _heir(self, entry: Entry, others: Sequence[tuple[Stage, Trial]]) -> Mark | None:
+        condition = self._conditions.get(id(entry.mark))
+        for stage, trial in others if condition and not entry.literals else ():
+            assert condition is not None
+            if trial.happens(stage.call.claim(condition).term) and stage.forces(trial, condition):
+                return self._covered(stage, trial, condition, True)
+        return None

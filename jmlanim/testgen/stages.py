@@ -1,0 +1,95 @@
+"""A preamble with the call under test after it, from which tests for goals are drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from jmlanim.analysis.check.outcomes import all_hold
+from jmlanim.analysis.explore import OUTER
+from jmlanim.analysis.explore.realising import Route, is_admitted, tidied
+from jmlanim.animation.encoding.invocation import Exit, Invocation, Setting
+from jmlanim.animation.encoding.transition import Transition
+from jmlanim.behaviors import graph_of
+from jmlanim.model import expressions as ex
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import Variable
+from jmlanim.model.statements import Invoke
+from jmlanim.model.types import ClassType
+from jmlanim.solver import Answer, Term, Yes
+from jmlanim.testgen.goals import Applies
+from jmlanim.testgen.logic import Atom, Formula
+from jmlanim.testgen.preambles import Preamble
+from jmlanim.testgen.scenes import Scene, Trial
+from jmlanim.testgen.sites import Claim, Site
+from jmlanim.testgen.styles import Style
+
+
+class Call(Site):
+    """A call that is not yet made."""
+
+    def __init__(self, setting: Setting, call: Invocation) -> None:
+        throwing = any(each.thrown for each in graph_of(call.method).behaviors)
+        super().__init__(Transition(setting, replace(call, virtual=False), throwing))
+        transition = self.transition
+        self.structure = [each.term for each in transition.structure]
+        self.valid = all_hold(self.terms, [*transition.admissible, *transition.invariants])
+        self.admitted = self.met(transition.entry)
+
+    def wanted(self, condition: Formula, exit_: Exit | None) -> list[Term]:
+        """That the call is legal and meets the condition, and that correct code exists for it."""
+        claim, admitted = self.claim(condition), self.admitted
+        outcome = self.outcome(exit_, whole=self.reads_outcome(claim.term) and not claim.term.height)
+        return [admitted.known, admitted.term, claim.known, claim.term, outcome]
+
+
+class Stage:
+    def __init__(self, preamble: Preamble, method: Method) -> None:
+        self.preamble, self._method = preamble, method
+        statements = tuple(each.statement for each in preamble.steps if each.statement)
+        self._route = Route(preamble.steps[0].before, statements, preamble.subject, preamble.arguments, 0)
+        self.call = Call(*self._route.scene(preamble.state).call(method))
+        self.scene = Scene(preamble.steps, [self.call])
+        self.scene.store = self.scene.store.assume(*self.call.structure)
+        self.scene.keep_arrays_short(preamble.state.heap, preamble.state.reach.objects)
+        self._likely = preamble.likely if self.scene.allows(*preamble.likely) else ()
+        self.trials: list[Trial] = []
+
+    def ask(self, claims: Sequence[Term]) -> Answer:
+        return self.scene.solver.solve(self.scene.store.assume(*self._likely).assume(*claims))
+
+    def trial(self, claims: Sequence[Term], styles: Mapping[Variable, Style], seed: str) -> Trial | Answer:
+        if not isinstance(answer := self.ask(claims), Yes):
+            return answer
+        trial = self.scene.trial([*self._likely, *claims], styles, seed)
+        if isinstance(trial, Trial):
+            statements, _, values = tidied(self._route, trial.statements)
+            trial.statements = (*statements, self._invocation(trial, values))
+            trial.sure = all(is_admitted(each, trial.choices) for each in self.preamble.steps)
+            trial.sure &= trial.forces(self.call.admitted)
+        return trial
+
+    def forces(self, trial: Trial, condition: Formula) -> bool:
+        """What speaks of the outcome is forced if the contract allows no other."""
+        claim, terms = self.call.claim(condition), self.call.terms
+        if self.call.reads_outcome(claim.term):
+            claim = Claim(claim.term, terms.and_(claim.known, self.call.outcome(None, whole=True)))
+        return trial.sure and trial.forces(claim)
+
+    def _invocation(self, trial: Trial, values: Mapping[str, ex.Expr]) -> Invoke:
+        method, subject = self._method, self.preamble.subject
+        arguments = tuple(values[each.name] for each in method.parameters)
+        receiver = ex.Name(subject, type=subject.type) if subject and not method.static else None
+        call = (
+            ex.New(method, arguments, values.get(OUTER), type=ClassType(method.owner))
+            if method.constructor
+            else ex.Call(receiver, method, arguments, receiver is not None, type=method.returns)
+        )
+        return Invoke(call, throws=self._certain_exception(trial))
+
+    def _certain_exception(self, trial: Trial) -> ClassDecl | None:
+        for case in self.call.transition.cases:
+            certain = case.kind == "exceptional" and len(case.signals_only.declared) == 1
+            if certain and trial.forces(self.call.claim(Atom(Applies(case)))):
+                return case.signals_only.declared[0]
+        return None
