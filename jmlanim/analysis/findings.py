@@ -86,6 +86,7 @@ class Finding:
     related: tuple[Related, ...] = ()
     remedy: str = ""
     rules: tuple[int, ...] | None = None  # a table's, numbered from 1
+    region: Mapping[str, str] = field(default_factory=dict)  # a table's: a condition for each factor
     script: str = ""  # an animation that shows the defect
     reach: Reach | None = None
 

@@ -48,6 +48,7 @@ def as_json(finding: Finding) -> dict[str, object]:
     }
     optional = {
         "rules": None if finding.rules is None else list(finding.rules),
+        "region": dict(finding.region) or None,
         "help": finding.remedy or None,
         "reached": finding.reach.status if finding.reach else None,
         "script": finding.script or None,
@@ -106,7 +107,7 @@ def _sarif_result(finding: Finding) -> dict[str, object]:
         ],
         "properties": {
             key: details[key]
-            for key in ("witness", "rules", "sheet", "cell", "help", "reached", "script")
+            for key in ("witness", "rules", "region", "sheet", "cell", "help", "reached", "script")
             if key in details
         },
     }

@@ -20,13 +20,15 @@ from jmlanim.cli.common import (
     print_json,
     tell,
 )
+from jmlanim.cli.table_flags import add_table_flags, tables_and_others
 from jmlanim.model.configuration import suppressed_codes
 from jmlanim.model.source import Diagnostic
 
 EXAMPLES = """examples:
   jmlanim check Purse.java
   jmlanim check src --suppress overflow --scripts findings
-  jmlanim check src --format sarif > jml.sarif"""
+  jmlanim check src --format sarif > jml.sarif
+  jmlanim check fares.xlsx --levels fares.pict --annotate marked.xlsx"""
 
 
 @dataclass
@@ -72,20 +74,27 @@ class Output:
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a specification file or folder")
+    summary = "a specification, a folder of them, or a rule table"
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=summary)
     add_format(parser, "sarif")
     parser.add_argument(
         "--suppress", action="append", default=[], choices=CODES, metavar="CODE", help="leave out this code"
     )
     add_jobs(parser)
     parser.add_argument("--scripts", type=Path, metavar="DIR", help="save each finding's animation here")
+    tables = add_table_flags(parser)
+    tables.add_argument("--annotate", type=Path, metavar="OUT.xlsx", help="write a copy with faults marked")
+    tables.add_argument("--force", action="store_true", help="overwrite a file that jmlanim did not write")
     parser.epilog = EXAMPLES
 
 
 def main(arguments: argparse.Namespace) -> int:
     output = Output(arguments.format, frozenset([*arguments.suppress, *suppressed_codes(Path.cwd(), CODES)]))
-    # Rule tables are taken out of the paths here.
-    specifications = arguments.paths
+    tables, specifications = tables_and_others(arguments)
+    if tables:
+        from jmlanim.cli.check_tables import check_tables
+
+        check_tables(tables, arguments, output)
     if specifications:
         _check_specifications(specifications, arguments, output)
     if arguments.scripts:

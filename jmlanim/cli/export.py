@@ -10,7 +10,9 @@ from jmlanim.cli import suites
 from jmlanim.cli.common import EXIT_STATUS, FINE, UNDECIDED, gravest, options_of, print_json, tell
 from jmlanim.cli.run import replay, session_for
 from jmlanim.junit import save
+from jmlanim.testgen import report
 from jmlanim.testgen.export import export_animation
+from jmlanim.testgen.measuring import measured
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
@@ -27,10 +29,10 @@ def describe(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     session = session_for(arguments.script, options_of(arguments))
     replayed: Status = "passed"
-    for report in replay(arguments.script, session):
-        tell(report.diagnostics)
-        replayed = worst(replayed, report.status)
-        if report.halts:
+    for answer in replay(arguments.script, session):
+        tell(answer.diagnostics)
+        replayed = worst(replayed, answer.status)
+        if answer.halts:
             return EXIT_STATUS[replayed]
     # The suffix keeps it apart from the class that `generate` writes for a specification of that name.
     name = arguments.name or f"{Path(arguments.script).stem} animation".replace("_", " ").strip("- ")
@@ -41,6 +43,10 @@ def main(arguments: argparse.Namespace) -> int:
     status = gravest(EXIT_STATUS[replayed], UNDECIDED if incomplete else FINE)
     entries: dict[str, object] = {"tests": len(export.suite.tests), "files": list(map(str, files))}
     text = [f"wrote {suites.counted(len(export.suite.tests), 'test')} to {files[0] if files else 'no file'}"]
+    if arguments.report:
+        goals = measured(export.trials, arguments.criterion)
+        entries["goals"] = [*map(report.as_json, goals)]
+        text[:0] = [*report.tables(goals), *report.summary(goals)]
     if arguments.run:
         result = suites.run([export.suite], session.engine.program, session.options, arguments)
         entries |= suites.run_entries(result)

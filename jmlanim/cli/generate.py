@@ -9,6 +9,7 @@ from jmlanim.animation.engine import Engine
 from jmlanim.cli import suites
 from jmlanim.cli.common import FINE, UNDECIDED, chosen_classes, gravest, options_of, print_json, tell
 from jmlanim.cli.progress import progress
+from jmlanim.cli.table_flags import add_table_flags, tables_and_others
 from jmlanim.junit import save
 from jmlanim.model.source import InputError
 from jmlanim.testgen import report
@@ -21,7 +22,10 @@ def describe(parser: argparse.ArgumentParser, needs_output: bool = True) -> None
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a specification file or folder")
     parser.add_argument("--class", dest="subject", metavar="NAME", help="only this class")
     suites.add_suite_flags(parser, needs_output)
+    if needs_output:
+        add_table_flags(parser)
     parser.epilog = """examples:
+  jmlanim generate fares.xlsx -o src/test/java --combine pairwise
   jmlanim generate src/main/java -o src/test/java
   jmlanim generate Gate.java -o tests --criterion ralc --report"""
 
@@ -29,6 +33,13 @@ def describe(parser: argparse.ArgumentParser, needs_output: bool = True) -> None
 def main(arguments: argparse.Namespace, run: bool = False) -> int:
     if arguments.combine:
         strength_of(arguments.combine)
+    tables, others = tables_and_others(arguments)
+    if tables and (others or run):
+        raise InputError("usage", "rule tables go to `generate`, and without specifications beside them")
+    if tables:
+        from jmlanim.cli.generate_tables import generate_tables
+
+        return generate_tables(tables, arguments)
     engine = Engine.load(arguments.paths, options_of(arguments))
     tell(engine.program.diagnostics)
     classes = [each for each in chosen_classes(engine.program, arguments.subject) if subjects_of(each)]

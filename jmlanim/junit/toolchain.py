@@ -64,7 +64,7 @@ def find_junit(version: int, classpath: Sequence[Path]) -> list[Path]:
         found = [next((jar for jar in jars if _holds(jar, name)), None) for name in needed]
         if all(found):
             return list(dict.fromkeys(jar.absolute() for jar in found if jar))
-    return [_fetched()]
+    return [all_in_one_jar()]
 
 
 def _candidates(version: int, classpath: Sequence[Path]) -> Iterator[list[Path]]:
@@ -104,7 +104,7 @@ def _cache_folder() -> Path:
     return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "jmlanim"
 
 
-def _fetched() -> Path:
+def all_in_one_jar() -> Path:
     import http.client
     import urllib.request
 

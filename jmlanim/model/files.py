@@ -25,11 +25,11 @@ def checked_script(name: str, text: str) -> Source:
     return Source(name, text)
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Whatever happens, the file holds either its old text or the new one."""
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Whatever happens, the file holds either its old content or the new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        partial.write_text(text, encoding="utf-8", newline="\n")
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
     except OSError as error:
         raise InputError("unwritable", f"cannot write {path}: {error.strerror}") from None

@@ -14,6 +14,7 @@ from jmlanim.testgen.styles import Style
 
 MAX_ROWS = 5000
 _FEW_ROWS = 32
+_FEWER = "pass --combine pairwise or --combine 1"
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,20 @@ def strength_of(combine: str) -> int | None:
     return int(word)
 
 
+def chosen_strength(levels: Sequence[int], combine: str | None) -> int | None:
+    """Without `combine`, all combinations if they are few and otherwise all pairs."""
+    strength = strength_of(combine or ("all" if prod(levels) <= _FEW_ROWS else "pairwise"))
+    if (least := prod(sorted(levels)[-(strength or len(levels)) :])) > MAX_ROWS:
+        message = f"these combinations take at least {least:,} tests, and the limit is {MAX_ROWS:,}"
+        raise InputError("too-many-combinations", message, remedy=_FEWER)
+    return strength
+
+
 def combinations(
     factors: Sequence[Factor], combine: str | None, possible: Callable[..., bool]
 ) -> list[Combination]:
-    """Without `combine`, all combinations if they are few and otherwise all pairs."""
     levels = [len(each.styles) for each in factors]
-    strength = strength_of(combine or ("all" if prod(levels) <= _FEW_ROWS else "pairwise"))
-    remedy = "pass --combine pairwise or --combine 1, or leave fewer values open"
-    if (least := prod(sorted(levels)[-(strength or len(levels)) :])) > MAX_ROWS:
-        message = f"these combinations take at least {least:,} tests, and the limit is {MAX_ROWS:,}"
-        raise InputError("too-many-combinations", message, remedy=remedy)
+    strength = chosen_strength(levels, combine)
 
     def picked(row: Mapping[int, int]) -> Combination:
         return Combination(tuple((factors[at], factors[at].styles[level]) for at, level in row.items()))
@@ -72,5 +77,5 @@ def combinations(
             levels, strength, (lambda row: possible(*picked(row).conditions)) if constrained else None
         )
     except TooManyCombinations as error:
-        raise InputError("too-many-combinations", str(error), remedy=remedy) from None
+        raise InputError("too-many-combinations", str(error), remedy=_FEWER) from None
     return [picked(dict(enumerate(row))) for row in rows.rows]

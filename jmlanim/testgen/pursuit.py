@@ -20,7 +20,7 @@ from jmlanim.testgen.reaching import Stages, States
 from jmlanim.testgen.scenes import Trial, briefly
 from jmlanim.testgen.stages import Stage
 from jmlanim.testgen.styles import GREATEST, LARGE, LEAST, NEGATIVE, ZERO, Style, styles_of
-from jmlanim.testgen.tally import Entry, Mark, Possibility, criterion_entries
+from jmlanim.testgen.tally import Entry, Mark, Possibility, covered, criterion_entries
 
 # A goal that this many stages allow and do not force is taken not to be forced by any.
 _MOST_UNFORCED = 4
@@ -105,9 +105,7 @@ class Pursuit:
 
     def _covered(self, stage: Stage, trial: Trial, condition: Formula, transferable: bool) -> Mark:
         kept = self._trials.setdefault(trial.lines, (stage, trial))[1]
-        mark = Mark(
-            Standing.COVERED, trial=kept, reads=lambda each: trial.happens(stage.call.claim(each).term)
-        )
+        mark = replace(covered(trial, stage.call), trial=kept)
         if transferable:
             self._conditions[id(mark)] = condition
         return mark

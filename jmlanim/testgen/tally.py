@@ -16,6 +16,7 @@ from jmlanim.testgen.goals import Goal, Probe
 from jmlanim.testgen.logic import TRUE, Atom, Formula, all_of, evaluate, mapped
 from jmlanim.testgen.predicates import predicate_of
 from jmlanim.testgen.scenes import Trial
+from jmlanim.testgen.sites import Site
 from jmlanim.testgen.stages import Call
 
 
@@ -42,6 +43,10 @@ class Entry:
     literals: Mapping[str, bool] = field(default_factory=dict)
     major: str | None = None
     outcome: bool | None = None  # of the case's precondition
+
+
+def covered(trial: Trial, site: Site) -> Mark:
+    return Mark(Standing.COVERED, trial=trial, reads=lambda each: trial.happens(site.claim(each).term))
 
 
 Pursuer = Callable[[Goal], Mark]

@@ -1,0 +1,66 @@
+"""The part of `jmlanim check` that presents what is found in rule tables."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jmlanim.cli.common import options_of
+from jmlanim.cli.table_flags import reading_of
+from jmlanim.model.source import InputError
+from jmlanim.tables.checking import Checker, Verdict
+from jmlanim.tables.reading import read_tables
+from jmlanim.tables.reporting import doubts_of, findings_of, summary_of
+
+if TYPE_CHECKING:
+    from jmlanim.cli.check import Output
+
+
+def check_tables(paths: Sequence[Path], arguments: argparse.Namespace, output: Output) -> None:
+    if arguments.annotate and len(paths) > 1:
+        raise InputError("bad-option", "--annotate copies one file, and several tables are named")
+    options = options_of(arguments)
+    reading = reading_of(arguments, options)
+    verdicts: list[Verdict] = []
+    for path in paths:
+        try:
+            contents = read_tables(path, reading)
+        except InputError as error:
+            output.remark([error.diagnostic])
+            continue
+        output.remark(contents.remarks)
+        output.undecided |= bool(contents.skipped)
+        output.summary += (f"{path}, table {name}: not checked" for name in contents.skipped)
+        for table in contents.tables:
+            verdicts.append(verdict := Checker(table, options.timeout).verdict())
+            output.report(findings_of(verdict))
+            output.remark(doubts_of(verdict))
+            output.undecided |= bool(verdict.undecided or verdict.unlisted)
+            output.summary += summary_of(verdict)
+    output.keys["tables"] = [_entry(each) for each in verdicts]
+    if arguments.annotate and verdicts:
+        from jmlanim.tables.annotating import annotate
+
+        try:
+            annotate(paths[0], verdicts, arguments.annotate, arguments.force)
+            output.summary.append(f"wrote {arguments.annotate}")
+        except InputError as error:
+            output.remark([error.diagnostic])
+
+
+def _entry(verdict: Verdict) -> dict[str, object]:
+    table = verdict.table
+    return {
+        "file": table.draft.origin.file,
+        "name": table.draft.name,
+        "policy": table.policy,
+        "inputs": [each.name for each in table.factors],
+        "outputs": [each.header.text for each in table.draft.outputs],
+        "rules": len(table.rules) + len(table.unread),
+        "combinations": verdict.combinations,
+        "unread": list(table.unread),
+        "unlisted": verdict.unlisted,
+        "undecided": verdict.undecided,
+    }

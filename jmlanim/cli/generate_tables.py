@@ -1,0 +1,81 @@
+"""The part of `jmlanim generate` that writes the cases of rule tables."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from jmlanim.analysis.rendering import as_json, as_text
+from jmlanim.cli.common import BAD_INPUT, FINDING, FINE, UNDECIDED, options_of, print_json, tell
+from jmlanim.cli.table_flags import reading_of
+from jmlanim.junit import Suite, save
+from jmlanim.junit.names import identifier
+from jmlanim.model.files import write_atomically
+from jmlanim.model.source import Diagnostic, InputError, Severity
+from jmlanim.tables.cases import Cases
+from jmlanim.tables.reading import read_tables
+from jmlanim.tables.reporting import doubts_of, overlap_finding
+from jmlanim.tables.suites import Sheet
+from jmlanim.tables.table import Table
+from jmlanim.tables.text import counted
+
+
+def generate_tables(paths: Sequence[Path], arguments: argparse.Namespace) -> int:
+    options = options_of(arguments)
+    contents = [read_tables(each, reading_of(arguments, options)) for each in paths]
+    remarks = [remark for each in contents for remark in each.remarks]
+    tell(remarks)
+    if any(each.severity == "error" for each in remarks):
+        return BAD_INPUT
+    sheets: dict[str, Sheet] = {}
+    undecided = any(each.skipped for each in contents)
+    for table in (table for each in contents for table in each.tables):
+        cases = Cases(table, options.timeout)
+        verdict = cases.verdict()
+        if clashes := [overlap_finding(table, each) for each in cases.clashes(verdict)]:
+            _remark(table, "error", "overlap", "nothing is written while an input has two results")
+            if arguments.format == "json":
+                print_json({"tests": 0, "goals": [], "findings": [*map(as_json, clashes)]})
+            else:
+                print("\n\n".join(map(as_text, clashes)))
+            return FINDING
+        if table.unread or "overlaps" in verdict.undecided:
+            tell(doubts_of(verdict))
+            _remark(table, "warning", "undecided", "its results are not certain, so it gets no tests")
+            undecided = True
+            continue
+        if verdict.gaps:
+            _remark(table, "warning", "gap", "inputs that no rule covers get no test; `check` lists them")
+        if found := cases.combined(arguments.combine):
+            name = identifier(table.draft.name.replace("_", " "), (), "Table")
+            sheets[identifier(name[0].upper() + name[1:], sheets)] = Sheet(table, found)
+        undecided |= cases.undecided
+    files = _save(sheets, paths, arguments)
+    count = sum(len(each.rules) for each in sheets.values())
+    if arguments.format == "json":
+        print_json({"tests": count, "files": list(map(str, files)), "goals": []})
+    else:
+        print(f"wrote {counted(count, 'case')} to {', '.join(map(str, files)) or 'no file'}")
+    return UNDECIDED if undecided else FINE
+
+
+def _remark(table: Table, severity: Severity, code: str, message: str) -> None:
+    draft = table.draft
+    tell([Diagnostic(severity, code, f"table {draft.name}: {message}", draft.origin.span(draft.headers[0]))])
+
+
+def _save(sheets: dict[str, Sheet], tables: Sequence[Path], arguments: argparse.Namespace) -> list[Path]:
+    """A CSV file has no room for a marker, so it counts as ours if the Java file beside it is."""
+    folder: Path = arguments.output
+    listings = {folder / f"{name}Cases.csv": each for name, each in sheets.items()}
+    for path in (each for each in listings if each.exists()):
+        if any(map(path.samefile, tables)) or not (path.with_suffix(".java").exists() or arguments.force):
+            raise InputError("would-overwrite", f"{path} was not written by jmlanim", remedy="move it away")
+    java = {
+        f"{name}Cases.java": each.as_java(f"{name}Cases", arguments.junit) for name, each in sheets.items()
+    }
+    files = save([Suite(java)], folder, arguments.force)
+    for path, sheet in listings.items():
+        write_atomically(path, sheet.as_csv())
+    return [*listings, *files]

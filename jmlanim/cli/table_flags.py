@@ -1,0 +1,71 @@
+"""What `check` and `generate` share for rule tables: which paths are tables, and how to read them."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jmlanim.model.options import Options
+from jmlanim.model.source import InputError
+
+if TYPE_CHECKING:
+    from jmlanim.tables.drafts import Reading
+
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".dmn")
+_OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
+_FLAGS = ("levels", "outputs", "ignore", "rules", "blank", "hit_policy", "table", "annotate")
+
+
+def add_table_flags(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group(f"rule tables ({', '.join(_SUFFIXES)})")
+    add = group.add_argument
+    add("--levels", type=Path, metavar="FILE", help="a PICT model: levels, and forbidden combinations")
+    add("--outputs", type=_names, metavar="A,B", help="the results' columns (default: the last)")
+    add("--ignore", type=_names, metavar="A,B", help="columns that are neither conditions nor results")
+    add("--rules", choices=("rows", "columns"), help="which way the rules run (default: as it looks)")
+    add("--blank", choices=("any", "previous"), help="what an empty condition means")
+    add(
+        "--hit-policy",
+        type=str.lower,
+        choices=("any", "unique", "first", "collect"),
+        help="whether rules may overlap (default: the file's, or any: if they agree)",
+    )
+    add("--table", metavar="NAME", help="only this sheet or decision")
+    return group
+
+
+def tables_and_others(arguments: argparse.Namespace) -> tuple[list[Path], list[Path]]:
+    paths: Sequence[Path] = arguments.paths
+    for path in paths:
+        if path.suffix.lower() in _OTHER_WORKBOOKS:
+            raise InputError("unknown-format", f"{path} cannot be read", remedy="save it as .xlsx or .csv")
+    tables = [path for path in paths if path.suffix.lower() in _SUFFIXES and not path.is_dir()]
+    given = [name for name in _FLAGS if getattr(arguments, name, None)]
+    if given and not tables:
+        message = f"--{given[0].replace('_', '-')} is for rule tables, and no path is one"
+        raise InputError("bad-option", message, remedy=f"name the table's file: {', '.join(_SUFFIXES)}")
+    return list(dict.fromkeys(tables)), [path for path in paths if path not in tables]
+
+
+def reading_of(arguments: argparse.Namespace, options: Options) -> Reading:
+    from jmlanim.tables.drafts import Reading
+    from jmlanim.tables.pict import read_model
+
+    return Reading(
+        levels=read_model(arguments.levels, options.encoding) if arguments.levels else None,
+        outputs=arguments.outputs or (),
+        ignored=arguments.ignore or (),
+        rules=arguments.rules,
+        blank=arguments.blank,
+        hit_policy=arguments.hit_policy,
+        table=arguments.table,
+        encoding=options.encoding,
+    )
+
+
+def _names(text: str) -> tuple[str, ...]:
+    import csv
+
+    return tuple(filter(None, next(csv.reader([" ".join(text.split())], skipinitialspace=True))))

@@ -1,0 +1,104 @@
+"""A workbook with the table's faulty cells marked, and sheets for the findings and the missing rules."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import openpyxl
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.comments import Comment
+from openpyxl.packaging.custom import StringProperty
+from openpyxl.styles import Font, PatternFill
+from openpyxl.worksheet.worksheet import Worksheet
+
+from jmlanim.model.files import write_atomically
+from jmlanim.model.source import InputError
+from jmlanim.tables.checking import Verdict
+from jmlanim.tables.reporting import dead_finding, findings_of, missing_row, overlap_finding
+from jmlanim.tables.table import Rule
+from jmlanim.tables.workbooks import ADDED_SHEETS, added_sheets, open_workbook
+
+_FILLS = {"overlap": "FFC7CE", "dead-case": "FFEB9C"}
+_NOTES_A_RULE = 5
+
+
+def annotate(original: Path, verdicts: Sequence[Verdict], target: Path, force: bool) -> None:
+    _check_target(original, target, force)
+    is_workbook = bool(verdicts[0].table.draft.origin.sheet)
+    workbook = open_workbook(original, formulas=True) if is_workbook else openpyxl.Workbook()
+    for name in added_sheets(workbook) if is_workbook else workbook.sheetnames:
+        if name in workbook.sheetnames:
+            del workbook[name]
+    added = []
+    for verdict in verdicts:
+        draft = verdict.table.draft
+        sheet = workbook[draft.origin.sheet] if is_workbook else workbook.create_sheet(_title(draft.name))
+        for cell in () if is_workbook else draft.cells:
+            _put(sheet, cell.row, cell.column, cell.text)
+        _mark(sheet, verdict)
+        if verdict.gaps:
+            rows = [
+                [each.text for each in draft.headers],
+                *(missing_row(verdict.table, g) for g in verdict.gaps),
+            ]
+            name = "Missing rules" if len(verdicts) == 1 else f"Missing in {sheet.title}"
+            added.append(_listing(workbook, name, zip(*rows, strict=True) if draft.transposed else rows))
+    findings = [[f.owner, f.place.cell, f.code, f.message] for each in verdicts for f in findings_of(each)]
+    added.append(_listing(workbook, "Findings", [["Table", "Cells", "Code", "Message"], *findings]))
+    properties = workbook.custom_doc_props  # type: ignore[attr-defined]
+    if ADDED_SHEETS in properties.names:
+        del properties[ADDED_SHEETS]
+    properties.append(StringProperty(name=ADDED_SHEETS, value="/".join(added)))
+    workbook.save(content := io.BytesIO())
+    write_atomically(target, content.getvalue())
+
+
+def _check_target(original: Path, target: Path, force: bool) -> None:
+    if target.suffix.lower() != ".xlsx":
+        raise InputError("bad-option", f"--annotate writes a workbook, and {target} does not end in .xlsx")
+    if target.exists() and target.samefile(original):
+        raise InputError("would-overwrite", f"{target} is the table itself", remedy="name another file")
+    if target.exists() and not force and not added_sheets(open_workbook(target, formulas=False)):
+        remedy = "move it, name another file, or pass --force"
+        raise InputError("would-overwrite", f"{target} was not written by jmlanim", remedy=remedy)
+
+
+def _mark(sheet: Worksheet, verdict: Verdict) -> None:
+    notes: dict[Rule, list[str]] = {}
+    faults = [(overlap_finding(verdict.table, each), [each.first, each.second]) for each in verdict.overlaps]
+    for finding, rules in [
+        *((dead_finding(verdict.table, each), [each.rule]) for each in verdict.dead),
+        *faults,
+    ]:
+        for rule in rules:
+            notes.setdefault(rule, []).append(f"{finding.code}: {finding.message}")
+            for cell in (*rule.conditions, *rule.results):
+                sheet.cell(cell.row, cell.column).fill = PatternFill("solid", fgColor=_FILLS[finding.code])
+    for rule, lines in notes.items():
+        result = sheet.cell(rule.results[-1].row, rule.results[-1].column)
+        earlier = [result.comment.text] if result.comment else []
+        text = "\n".join(dict.fromkeys([*earlier, *lines[:_NOTES_A_RULE]]))
+        result.comment = Comment(ILLEGAL_CHARACTERS_RE.sub("", text), "jmlanim", height=160, width=360)
+
+
+def _listing(workbook: openpyxl.Workbook, name: str, rows: Iterable[Sequence[str]]) -> str:
+    sheet = workbook.create_sheet(_title(name))
+    for row, texts in enumerate(rows, 1):
+        for column, text in enumerate(texts, 1):
+            _put(sheet, row, column, text)
+    for cell in sheet[1]:
+        cell.font = Font(bold=True)
+    return str(sheet.title)
+
+
+def _put(sheet: Worksheet, row: int, column: int, text: str) -> None:
+    if text:
+        cell = sheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", text))
+        cell.data_type = "s"  # whatever it starts with, it is no formula
+
+
+def _title(name: str) -> str:
+    """With room for the number that tells equal names apart."""
+    return "".join(" " if each in "[]:*?/\\'" else each for each in name)[:28].strip() or "Table"

@@ -1,0 +1,89 @@
+"""Combinations of a table's values, each with the result that the table gives it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from jmlanim.model.source import InputError
+from jmlanim.tables.boxes import Box, bits, lowest, shared, with_mask
+from jmlanim.tables.checking import MAX_OVERLAPS, Checker, Overlap, Verdict
+from jmlanim.tables.factors import Value
+from jmlanim.tables.splitting import TooHard
+from jmlanim.tables.table import Rule, Table
+from jmlanim.testgen.combining import chosen_strength
+from jmlanim.testgen.covering import TooManyCombinations, cover
+
+
+@dataclass(frozen=True)
+class Case:
+    values: tuple[Value, ...]
+    rules: tuple[Rule, ...]  # those that give the result; none if the default does
+
+
+class Cases:
+    """A level is one value, and a range gives those at both its ends."""
+
+    def __init__(self, table: Table, timeout: float) -> None:
+        self.table, self._checker = table, Checker(table, timeout)
+        self._choices = [
+            [(part, value) for part in bits(factor.domain) for value in factor.samples(part)]
+            for factor in table.factors
+        ]
+        self.undecided = False
+
+    def verdict(self) -> Verdict:
+        return self._checker.verdict()
+
+    def clashes(self, verdict: Verdict) -> list[Overlap]:
+        """The overlaps that give an input two results."""
+        return list(islice(self._checker.overlaps(verdict, agreeing=False), MAX_OVERLAPS))
+
+    def combined(self, combine: str | None) -> list[Case]:
+        """Without what is forbidden or has no result, and with a case for each rule that can apply."""
+        levels = [len(each) for each in self._choices]
+        try:
+            covering = cover(levels, chosen_strength(levels, combine), self._has_result)
+        except TooManyCombinations as error:
+            raise InputError("too-many-combinations", str(error), remedy="pass a lower --combine") from None
+        self.undecided |= bool(covering.undecided)
+        rows = [[self._choices[at][level] for at, level in enumerate(row)] for row in covering.rows]
+        cases = [self._case(row) for row in rows]
+        used = {rule.number for each in cases for rule in each.rules}
+        for at, rule in enumerate(self.table.rules):
+            if rule.number not in used and (free := self._where_it_wins(at)):
+                parts = [lowest(mask) for mask in free]
+                factors = zip(self.table.factors, parts, strict=True)
+                cases.append(self._case([(part, factor.samples(part)[0]) for factor, part in factors]))
+                used |= {each.number for each in cases[-1].rules}
+        return cases
+
+    def _where_it_wins(self, at: int) -> Box | None:
+        checker = self._checker
+        try:
+            region = shared(self.table.rules[at].box, self.table.domain)
+            return checker.search.free(region, checker.forbidden | checker.stronger[at])
+        except TooHard:
+            self.undecided = True
+            return None
+
+    def _has_result(self, row: Mapping[int, int]) -> bool | None:
+        checker, region = self._checker, self.table.domain
+        for at, level in row.items():
+            region = with_mask(region, at, 1 << self._choices[at][level][0])
+        inside = (
+            shared(region, checker.index.boxes[n]) for n in bits(checker.index.meets(region, checker.rules))
+        )
+        try:
+            parts = inside if self.table.draft.default is None else [region]
+            return any(checker.search.free(each, checker.forbidden) for each in parts)
+        except TooHard:
+            return None
+
+    def _case(self, row: list[tuple[int, Value]]) -> Case:
+        checker = self._checker
+        point = tuple(1 << part for part, _ in row)
+        rules = [self.table.rules[n] for n in bits(checker.index.meets(point, checker.rules))]
+        chosen = rules if self.table.policy == "collect" else sorted(rules, key=lambda each: each.rank)[:1]
+        return Case(tuple(value for _, value in row), tuple(chosen))

@@ -1,0 +1,194 @@
+"""What a condition cell says: in a spreadsheet's free spelling, or as one of FEEL's simple tests."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from jmlanim.tables.scales import NUMBER, Number, Scale, read_value
+from jmlanim.tables.text import key
+
+MAX_CELL = 10_000
+Cut = tuple[Number, int]
+"""A place between values: just before this one (0) or just after it (1)."""
+
+
+@dataclass(frozen=True)
+class Level:
+    key: str
+    text: str = field(compare=False)
+    literal: bool = False  # FEEL's true, false or null, and not a string that spells it
+
+
+@dataclass(frozen=True)
+class Range:
+    scale: Scale = field(hash=False)
+    low: Cut | None
+    high: Cut | None
+    text: str = field(default="", compare=False)
+
+    @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.high == (self.low[0], 1) and self.low != self.high
+
+
+Item = Level | Range
+
+
+@dataclass(frozen=True)
+class Condition:
+    items: tuple[Item, ...]
+    negated: bool = False
+
+
+ANY = Condition((), negated=True)
+TRUE, FALSE, NULL = (Level(word, word, literal=True) for word in ("true", "false", "null"))
+DASHES = frozenset("-–—−*")
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_LISTED = re.compile(rf"(?:{_STRING}|[^,])+")
+_NEGATION = re.compile(r"not ?\((.*)\)|(?:!=|<>) ?([^,]*|\".*\")", re.IGNORECASE | re.DOTALL)
+_COMPARISON = re.compile(r"(<=|>=|<|>|=) ?(.+)")
+_INTERVAL = re.compile(r"([\[\](])(.+?)\.\.(.+)([\[\])])")
+_BETWEEN = re.compile(r" ?(?:\.\.| to |(?<=\d) ?-) ?", re.IGNORECASE)
+_FEEL_VALUE = re.compile(r'(?:@|(date|time|date and time|duration) ?\( ?)"([^"]*)"(?(1) ?\))')
+_SYMBOLS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "…": "..", "“": '"', "”": '"'})
+
+
+class Unreadable(Exception):
+    """The message completes a sentence about the cell."""
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+
+def read_feel(text: str) -> Condition:
+    if text in ("", "-"):
+        return ANY
+    inner, negated = _negation(text)
+    return Condition(tuple(feel_item(each) for each in _split(inner)), negated)
+
+
+def feel_item(text: str) -> Item:
+    if text in ("true", "false", "null"):
+        return Level(text, text, literal=True)
+    if re.fullmatch(_STRING, text):
+        with suppress(ValueError):
+            string = json.loads(text.replace("\\'", "'"), strict=False)
+            return Level(string, string)
+    if found := _range(text, feel=True):
+        return found
+    raise Unreadable("is not a constant, a comparison with one, a range, a list of these or their negation")
+
+
+def read_cell(text: str, known: Mapping[str, Item], decimal_commas: bool = False) -> Condition:
+    """`known` has the declared levels by key. They are taken as they stand, whatever they look like."""
+    if key(text) in known:
+        return Condition((known[key(text)],))
+    if text in DASHES:
+        return ANY
+    inner, negated = _negation(text.translate(_SYMBOLS))
+    if key(inner) in known:
+        return Condition((known[key(inner)],), negated)
+    _refuse_unclear_commas(re.sub(_STRING, "", inner), decimal_commas)
+    return Condition(
+        tuple(known.get(key(each)) or _cell_item(each, known) for each in _split(inner)), negated
+    )
+
+
+def declared_item(text: str) -> Item:
+    with suppress(Unreadable):
+        return _cell_item(text.translate(_SYMBOLS), {})
+    return Level(key(text), text)
+
+
+def _negation(text: str) -> tuple[str, bool]:
+    if len(text) > MAX_CELL:
+        raise Unreadable(f"is longer than {MAX_CELL:,} characters")
+    found = _NEGATION.fullmatch(text)
+    return ((found[1] or found[2] or "").strip(), True) if found else (text, False)
+
+
+def _split(text: str) -> list[str]:
+    if items := [each.strip() for each in _LISTED.findall(text) if each.strip()]:
+        return items
+    raise Unreadable("names no level")
+
+
+def _refuse_unclear_commas(text: str, decimal_commas: bool) -> None:
+    remedy = "write numbers as 1000 and 1.5, lists as `1, 5` and ranges as [1..5]"
+    if re.search(r"[\[(][^\])]*\d ?, ?-?\d", text):
+        raise Unreadable("has a comma inside a range", remedy)
+    if re.search(r"(?<![\w.])\d{1,3},\d{3}(?![\w])", text):
+        raise Unreadable("could be a list, or have a thousands separator", remedy)
+    if re.search(r"[<>=] ?-?\d+,\d", text) or (
+        decimal_commas and re.search(r"(?<![\w,])\d+,\d+(?![\w,])", text)
+    ):
+        raise Unreadable("could be a list, or have a decimal comma", remedy)
+
+
+def _cell_item(text: str, known: Mapping[str, Item]) -> Item:
+    if re.fullmatch(_STRING, text):
+        string = re.sub(r"\\(.)", r"\1", text[1:-1])
+        return known.get(key(string)) or Level(key(string), string)
+    if found := _range(text, feel=False) or _loose_range(text):
+        return found
+    if text in DASHES or key(text) in ("else", "otherwise"):
+        remedy = "`-` stands alone in a cell, and `else` alone in a rule; put a level of that name in quotes"
+        raise Unreadable(f"has `{text}` beside other conditions", remedy)
+    if re.match(r"[<>=!]|not ?\(|[\[\](] ?-?\d|.*\d ?\.\.", text, re.IGNORECASE):
+        remedy = 'write <5, >=5, [1..5) or not(a, b), without units; put a level of that name in "quotes"'
+        raise Unreadable("looks like a range or a negation, but is neither", remedy)
+    return Level(key(text), text)
+
+
+def _value(text: str, feel: bool) -> tuple[Scale, Number] | None:
+    text = text.strip()
+    if wrapped := _FEEL_VALUE.fullmatch(text):
+        value = read_value(wrapped[2])
+        return value if value and value[0] is not NUMBER and wrapped[1] in (None, value[0].feel) else None
+    if feel:
+        value = read_value(re.sub(r"^(-?) ?0*(?=\d)", r"\1", text))
+        return value if value and value[0] is NUMBER else None
+    return read_value(text)
+
+
+def _range(text: str, feel: bool) -> Range | None:
+    if interval := _INTERVAL.fullmatch(text):
+        return _between(interval[2], interval[3], feel, text, interval[1] != "[", interval[4] == "]")
+    comparison = _COMPARISON.fullmatch(text)
+    relation, operand = comparison.groups() if comparison else ("=", text)
+    if not (value := _value(operand, feel)):
+        return None
+    before, after = (value[1], 0), (value[1], 1)
+    low = {"=": before, ">=": before, ">": after}.get(relation)
+    high = {"=": after, "<=": after, "<": before}.get(relation)
+    return Range(value[0], low, high, operand if relation == "=" else text)
+
+
+def _between(
+    first: str, last: str, feel: bool, text: str, after_low: int = 0, after_high: int = 1
+) -> Range | None:
+    low, high = _value(first, feel), _value(last, feel)
+    if not low or not high or low[0] is not high[0]:
+        return None
+    return Range(low[0], (low[1], int(after_low)), (high[1], int(after_high)), text)
+
+
+def _loose_range(text: str) -> Range | None:
+    """`18-64`, `18..64`, `18 to 64`, `65+` and `>=18 and <65`."""
+    if text.endswith("+"):
+        return _range(f">={text[:-1]}", feel=False)
+    if len(sides := re.split(r"(?i) and | ?&&? ?", text)) == 2:
+        a, b = (_range(side, feel=False) for side in sides)
+        if a and b and a.scale is b.scale and [a.low, b.low].count(None) == [a.high, b.high].count(None) == 1:
+            return Range(a.scale, a.low or b.low, a.high or b.high, text)
+    for mark in _BETWEEN.finditer(text[:200]):
+        found = _between(text[: mark.start()], text[mark.end() :], False, text)
+        if found and found.low and found.high and (found.low < found.high or "-" not in mark[0]):
+            return found
+    return None

@@ -1,0 +1,46 @@
+"""CSV and TSV files as grids."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from pathlib import Path
+
+from jmlanim.model.source import InputError
+from jmlanim.tables.drafts import MAX_CELLS, Cell, Grid, Origin
+from jmlanim.tables.text import read_text, tidy
+
+
+def read_delimited(path: Path, encoding: str) -> Grid:
+    text = read_text(path, encoding).text
+    # `csv.Sniffer` is misled by a title, and by lists in cells.
+    lines = [line[:10_000] for line in text.split("\n", 200)[:200]]
+    delimiter = max("\t;,|", key=lambda each: _regularity(lines, each))
+    origin = Origin(str(path), delimiter=delimiter)
+    text = re.sub(rf'" +(?=[{delimiter}\n])', '"', text + "\n")
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line, number, size = [], 1, 0, 0
+    try:
+        for number, fields in enumerate(reader, 1):
+            size += len(fields)
+            if size > MAX_CELLS:
+                raise InputError("too-large", f"{path} has more than {MAX_CELLS:,} cells")
+            row = [Cell(tidy(text), number, column, line) for column, text in enumerate(fields, 1)]
+            if any(cell.text for cell in row):
+                rows.append(row)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        remedy = "a cell that starts with a quote ends with one, and doubles those inside it"
+        place = origin.span(Cell("", number + 1, 1, line))
+        raise InputError("bad-table", f"row {number + 1} is not CSV: {error}", place, remedy) from None
+    return Grid(origin, rows)
+
+
+def _regularity(lines: list[str], delimiter: str) -> int:
+    """The most lines that this delimiter splits into equally many cells."""
+    widths = Counter(
+        len(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))) for line in lines
+    )
+    return max((count for width, count in widths.items() if width > 1), default=0)

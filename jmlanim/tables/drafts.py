@@ -1,0 +1,123 @@
+"""A table as a file has it: cells of text with their places, sorted into inputs and outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from jmlanim.analysis.findings import Place
+from jmlanim.model.source import Diagnostic, InputError, Severity, Source, Span
+from jmlanim.tables.conditions import Condition
+from jmlanim.tables.pict import Model
+
+MAX_RULES = 10_000
+MAX_COLUMNS = 200
+MAX_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about a file."""
+
+    levels: Model | None = None
+    outputs: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    rules: str | None = None  # `rows` or `columns`
+    blank: str | None = None  # `any` or `previous`
+    hit_policy: str | None = None
+    table: str | None = None
+    encoding: str = "utf-8"
+
+
+class Cell(NamedTuple):
+    """`row` and `column` are those of a sheet, from 1. `line` is where a text file has the cell."""
+
+    text: str
+    row: int
+    column: int
+    line: int
+
+    @property
+    def address(self) -> str:
+        letters, number = "", self.column
+        while number:
+            number, letter = divmod(number - 1, 26)
+            letters = chr(ord("A") + letter) + letters
+        return f"{letters}{self.row}"
+
+
+@dataclass(frozen=True)
+class _Position(Span):
+    """A line and a column of a file whose text is not at hand, held as `start` and `end`."""
+
+    @property
+    def line(self) -> int:
+        return self.start
+
+    @property
+    def column(self) -> int:
+        return self.end
+
+
+@dataclass(frozen=True)
+class Origin:
+    file: str
+    sheet: str = ""
+    delimiter: str = ""  # of a text file
+    feel: bool = False  # the cells are DMN entries, and have no addresses
+
+    def place(self, first: Cell, last: Cell | None = None, excerpt: str = "") -> Place:
+        if self.feel:
+            return Place(self.file, first.line, excerpt=excerpt)
+        cells = first.address + (f":{last.address}" if last and last != first else "")
+        return Place(self.file, first.line, first.column, sheet=self.sheet, cell=cells, excerpt=excerpt)
+
+    def span(self, cell: Cell) -> Span:
+        return _Position(Source(self.file, ""), cell.line, 1 if self.feel else cell.column)
+
+    def about(self, cell: Cell, claim: str) -> str:
+        shown = cell.text if len(cell.text) <= 60 else cell.text[:57] + "..."
+        if self.feel:
+            return f"`{shown}` {claim}"
+        address = f"{self.sheet}!{cell.address}" if self.sheet else cell.address
+        return f"cell {address} (`{shown}`) {claim}" if shown else f"cell {address} {claim}"
+
+    def error(self, cell: Cell, claim: str, remedy: str = "", code: str = "bad-table") -> InputError:
+        return InputError(code, self.about(cell, claim), self.span(cell), remedy)
+
+    def remark(self, severity: Severity, code: str, cell: Cell, claim: str, remedy: str = "") -> Diagnostic:
+        return Diagnostic(severity, code, self.about(cell, claim), self.span(cell), remedy)
+
+
+class Grid(NamedTuple):
+    """Rows that are not blank. A merged cell is one object in each place that it spans."""
+
+    origin: Origin
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass
+class Column:
+    """A factor or an output, with a cell for each rule. Where rules are columns, the file has it as a row."""
+
+    header: Cell
+    cells: Sequence[Cell]
+    declared: Condition | None = None
+    whole: bool = False
+    marks: bool = False  # an output that is ticked with an X
+
+
+@dataclass
+class Draft:
+    origin: Origin
+    name: str
+    inputs: list[Column]
+    outputs: list[Column]
+    headers: Sequence[Cell]  # in the file's order, with those of labels and comments
+    cells: Sequence[Cell]  # all of them, for a copy
+    policy: str = "any"
+    transposed: bool = False
+    fallbacks: frozenset[int] = frozenset()  # the rules that say `else`, numbered from 0
+    default: tuple[str, ...] | None = None  # the results where no rule applies
+    remarks: list[Diagnostic] = field(default_factory=list)

@@ -1,0 +1,195 @@
+"""A factor's values, cut into the fewest parts that no condition splits."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import count, pairwise
+from math import ceil, floor
+
+from jmlanim.tables.boxes import bits, lowest, runs
+from jmlanim.tables.conditions import NULL, Condition, Cut, Item, Level, Range, Unreadable, read_cell
+from jmlanim.tables.scales import NUMBER, Number, Scale
+
+Value = Level | Number
+
+
+class Factor:
+    """Ranges come first, in order, then the named levels, and last, if any can be, every unnamed level.
+
+    `domain` has the parts that are checked for gaps and overlaps. Where nothing is declared, `possible`
+    is wider: a rule that only an unnamed value would reach is not dead.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        conditions: Collection[Condition],
+        declared: Condition | None,
+        feel: bool,
+        whole: bool,
+    ) -> None:
+        self.name, self.feel = name, feel
+        items = [item for each in (*filter(None, [declared]), *conditions) for item in each.items]
+        ranges = [item for item in items if isinstance(item, Range)]
+        self.scale: Scale | None = ranges[0].scale if ranges else None
+        self.whole = whole or bool(self.scale and self.scale.whole)
+        self._spellings = {each.low[0]: each.text for each in reversed(ranges) if each.low and each.is_point}
+        self._step = self._finest_step(ranges)
+        self._intervals = self._cut(ranges)
+        self._starts = {low: number for number, (low, _) in enumerate(self._intervals) if low}
+        self._levels = list(dict.fromkeys(item for item in items if isinstance(item, Level)))
+        if not ranges:
+            self._levels.append(_unnamed(self._levels))
+        self._numbers = {level: number for number, level in enumerate(self._levels, len(self._intervals))}
+        self._unnamed = 0 if ranges else 1 << len(self._levels) - 1
+        self.size = len(self._intervals) + len(self._levels)
+        self.possible = (1 << self.size) - 1
+        if declared:
+            self.possible = self.domain = self.mask(declared)
+        else:
+            self.domain = self._occurring(items, conditions)
+
+    def mask(self, condition: Condition) -> int:
+        mask = self._union(condition.items)
+        return self.possible & (~mask if condition.negated else mask)
+
+    def cell(self, mask: int) -> str:
+        """A condition for these parts of the domain, spelled as the table's own cells are."""
+        rest = self.domain & ~mask
+        if not rest:
+            return "-"
+        named, others = self._spell_parts(mask), self._spell_parts(rest)
+        if mask & self._unnamed or (len(named) > max(4, len(others)) and not rest & self._unnamed):
+            return f"not({', '.join(others)})"
+        return ", ".join(named)
+
+    def example(self, mask: int) -> Value:
+        return self.samples(lowest(mask & self.domain or mask))[0]
+
+    def samples(self, part: int) -> list[Value]:
+        """A level, or the values at both ends of a range."""
+        if part >= len(self._intervals):
+            return [self._levels[part - len(self._intervals)]]
+        low, high = self._intervals[part]
+        ends = [low[0] + self._step * low[1]] if low else []
+        ends += [high[0] - self._step * (1 - high[1])] if high else []
+        return list(dict.fromkeys(ends or [0]))
+
+    def text(self, value: Value) -> str:
+        if isinstance(value, Level):
+            return value.text
+        assert self.scale
+        spelled = self._spellings.get(value, "") if self.scale is NUMBER else ""
+        return (
+            spelled
+            if spelled[-1:].isdigit() and "." in spelled.replace("..", "")
+            else self.scale.spell(value)
+        )
+
+    def as_json(self, value: Value) -> object:
+        if isinstance(value, Level):
+            return json.loads(value.text) if value.literal else value.text
+        if self.scale is not NUMBER:
+            return self.text(value)
+        return int(value) if value.denominator == 1 else float(value)
+
+    @property
+    def has_ranges(self) -> bool:
+        return any(len(self.samples(part)) > 1 or None in self._intervals[part] for part in self._ranged())
+
+    def extent(self) -> str:
+        """The numbers that are checked, or nothing if that is all of them."""
+        ranged = (1 << len(self._intervals)) - 1
+        return "" if self.domain & ranged == ranged else ", ".join(self._spell_parts(self.domain & ranged))
+
+    def _ranged(self) -> Iterable[int]:
+        return bits(self.domain & (1 << len(self._intervals)) - 1)
+
+    def _finest_step(self, ranges: Sequence[Range]) -> Number:
+        """Small enough that a step from an open end stays inside its range."""
+        if self.whole:
+            return 1
+        values = sorted({cut[0] for each in ranges for cut in (each.low, each.high) if cut})
+        narrowest = min((b - a for a, b in pairwise(values)), default=2)
+        steps = (Fraction(1, 10**digits) for digits in count())
+        return next(step for step in steps if step < narrowest and all(v % step == 0 for v in values))
+
+    def _place(self, cut: Cut) -> Cut:
+        if not self.whole:
+            return cut
+        return (floor(cut[0]) + 1 if cut[1] else ceil(cut[0]), 0)
+
+    def _cut(self, ranges: Sequence[Range]) -> list[tuple[Cut | None, Cut | None]]:
+        if not self.scale:
+            return []
+        cuts = sorted({self._place(cut) for each in ranges for cut in (each.low, each.high) if cut})
+        if limits := self.scale.limits:
+            return list(pairwise(sorted({(limits[0], 0), *cuts, (limits[1], 0)})))
+        return list(pairwise([None, *cuts, None]))
+
+    def _union(self, items: Iterable[Item]) -> int:
+        mask, last = 0, len(self._intervals)
+        for item in items:
+            if isinstance(item, Level):
+                mask |= 1 << self._numbers[item]
+            else:
+                start = self._starts.get(self._place(item.low), last) if item.low else 0
+                end = self._starts.get(self._place(item.high), last) if item.high else last
+                mask |= max(0, (1 << end) - (1 << start))
+        return mask
+
+    def _occurring(self, items: Sequence[Item], conditions: Collection[Condition]) -> int:
+        ranges = [item for item in items if isinstance(item, Range)]
+        domain = self._union(item for item in items if item != NULL)
+        if self.feel and ranges:
+            domain |= (1 << len(self._intervals)) - 1
+        elif not all(each.is_point for each in ranges) and (spanned := self._union(ranges)):
+            domain |= (1 << spanned.bit_length()) - (spanned & -spanned)
+        negations = (each for each in conditions if each.negated and each.items)
+        if not domain or any(self.feel or not self.mask(each) & domain for each in negations):
+            domain |= self.possible & ~self._union(item for item in items if item == NULL)
+        return domain
+
+    def _spell_parts(self, mask: int) -> list[str]:
+        ranged = mask & (1 << len(self._intervals)) - 1
+        spans = [(self._intervals[start][0], self._intervals[end - 1][1]) for start, end in runs(ranged)]
+        levels = [self._levels[part - len(self._intervals)] for part in bits(mask ^ ranged)]
+        return [*(self._spell_range(*span) for span in spans), *map(self._spell_level, levels)]
+
+    def _spell_level(self, level: Level) -> str:
+        if level.literal:
+            return level.text
+        with suppress(Unreadable):
+            if not self.feel and read_cell(level.text, {}) == Condition((level,)):
+                return level.text
+        return json.dumps(level.text, ensure_ascii=False)
+
+    def _spell_range(self, low: Cut | None, high: Cut | None) -> str:
+        assert self.scale
+        if self.scale.limits and high == (self.scale.limits[1], 0):
+            high = None
+        if self.whole and high:
+            high = (high[0] - 1, 1)
+        if low and high and low[0] == high[0]:
+            return self._spell_value(low[0])
+        if self.scale.limits and high and low == (self.scale.limits[0], 0):
+            low = None
+        if low and high:
+            return f"{'[('[low[1]]}{self._spell_value(low[0])}..{self._spell_value(high[0])}{')]'[high[1]]}"
+        if low:
+            return (">=", ">")[low[1]] + self._spell_value(low[0])
+        return ("<", "<=")[high[1]] + self._spell_value(high[0]) if high else "<0, >=0"
+
+    def _spell_value(self, value: Number) -> str:
+        assert self.scale
+        return (
+            f'{self.scale.feel}("{self.text(value)}")' if self.feel and self.scale.feel else self.text(value)
+        )
+
+
+def _unnamed(levels: Sequence[Level]) -> Level:
+    texts = ("other" + "_" * number for number in count())
+    return next(Level(text, text) for text in texts if Level(text, text) not in levels)

@@ -1,0 +1,208 @@
+"""A verdict in words, pointing at the user's own cells."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Sequence
+
+from jmlanim.analysis.findings import Finding, Place, Related
+from jmlanim.model.source import Diagnostic
+from jmlanim.tables.boxes import Box, shared, volume
+from jmlanim.tables.checking import DeadRule, Overlap, Verdict
+from jmlanim.tables.drafts import Cell
+from jmlanim.tables.gaps import Gap
+from jmlanim.tables.scales import NUMBER
+from jmlanim.tables.table import Rule, Table
+from jmlanim.tables.text import counted, listed
+
+
+def findings_of(verdict: Verdict) -> list[Finding]:
+    table = verdict.table
+    return [
+        *(overlap_finding(table, each) for each in verdict.overlaps),
+        *(dead_finding(table, each) for each in verdict.dead),
+        *(gap_finding(table, each) for each in verdict.gaps),
+    ]
+
+
+def overlap_finding(table: Table, overlap: Overlap) -> Finding:
+    first, second = overlap.first, overlap.second
+    if overlap.agrees:
+        fault = "although the hit policy is UNIQUE"
+        remedy = "narrow one of them or, since they agree, use the hit policy ANY"
+    else:
+        fault = f"and give different results: {_results(table, first)} against {_results(table, second)}"
+        remedy = "narrow one of them, or give both the same result"
+    return Finding(
+        "overlap",
+        f"rules {first.number} and {second.number} both apply {_where(table, overlap.region)}, {fault}",
+        _place(table, second),
+        table.draft.name,
+        witness=_witness(table, overlap.witness),
+        related=(Related(_place(table, first), f"rule {first.number}"),),
+        remedy=remedy,
+        rules=(first.number, second.number),
+        region=_region(table, overlap.region),
+    )
+
+
+def dead_finding(table: Table, dead: DeadRule) -> Finding:
+    rule = dead.rule
+    if dead.shadows:
+        several = len(dead.shadows) > 1
+        numbers = listed([str(each.number) for each in dead.shadows])
+        reason = f"rules {numbers} win" if several else f"rule {numbers} wins"
+        reason += " wherever it matches"
+    elif all(rule.box):
+        reason = "the constraints forbid all that it matches"
+    else:
+        empty = rule.box.index(0)
+        reason = f"no value of {table.factors[empty].name} matches `{rule.conditions[empty].text}`"
+    return Finding(
+        "dead-case",
+        f"rule {rule.number} can never apply: {reason}",
+        _place(table, rule),
+        table.draft.name,
+        witness=_witness(table, rule.box) if all(rule.box) else {},
+        related=tuple(Related(_place(table, each), f"rule {each.number}") for each in dead.shadows[:5]),
+        rules=(rule.number, *(each.number for each in dead.shadows)),
+    )
+
+
+def gap_finding(table: Table, gap: Gap) -> Finding:
+    draft = table.draft
+    nearest = [table.rules[number] for number in gap.nearest]
+    related, row = [], _pasteable(table, missing_row(table, gap))
+    for rule in nearest:
+        names = [table.factors[factor].name for factor in missed_factors(rule, gap)]
+        related.append(Related(_place(table, rule), f"rule {rule.number} is near, but for {listed(names)}"))
+    return Finding(
+        "gap",
+        f"no rule applies {_where(table, gap.region)}",
+        draft.origin.place(draft.headers[0], draft.headers[-1]),
+        draft.name,
+        witness=_witness(table, gap.witness),
+        related=tuple(related),
+        remedy=f"add the {'column' if draft.transposed else 'rule'}: {row}",
+        rules=tuple(rule.number for rule in nearest),
+        region=_region(table, gap.region),
+    )
+
+
+def missed_factors(rule: Rule, gap: Gap) -> list[int]:
+    return [factor for factor, mask in enumerate(shared(rule.box, gap.region)) if not mask]
+
+
+def missing_row(table: Table, gap: Gap) -> list[str]:
+    """A cell for each of the table's headers."""
+    draft = table.draft
+    texts: dict[Cell, str] = {column.header: "" if column.marks else "?" for column in draft.outputs}
+    texts |= zip((column.header for column in draft.inputs), _region(table, gap.region).values(), strict=True)
+    return [texts.get(header, "") for header in draft.headers]
+
+
+def summary_of(verdict: Verdict) -> list[str]:
+    """What was covered, and on what reading of the file."""
+    table, draft = verdict.table, verdict.table.draft
+    title = draft.origin.file + (f", table {draft.name}" if draft.origin.sheet or draft.origin.feel else "")
+    ranged = [factor for factor in table.factors if factor.has_ranges]
+    combinations = counted(
+        volume(table.domain) if verdict.combinations is None else verdict.combinations, "combination"
+    )
+    scope = f"{combinations} of levels{' and ranges' * bool(ranged)}"
+    if table.forbidden:
+        scope += ", some of them forbidden" if verdict.combinations is None else " that the constraints allow"
+    found: dict[str, Sequence[object]] = {
+        "overlap": verdict.overlaps,
+        "gap": verdict.gaps,
+        "dead rule": verdict.dead,
+    }
+    counts = [
+        f"{'at least ' * (f'{kind}s' in verdict.unlisted)}{counted(len(each), kind)}"
+        if each
+        else f"no {kind}"
+        for kind, each in found.items()
+        if each or f"{kind}s" not in verdict.undecided
+    ]
+    lines = [f"{title}: {listed(counts) or 'undecided'} in {counted(len(table.rules), 'rule')}, over {scope}"]
+    if not draft.origin.feel:
+        lines.append(f"  results are in {listed([column.header.text for column in draft.outputs])}")
+    for factor in ranged:
+        whole = factor.whole and factor.scale is NUMBER
+        if whole or factor.extent():
+            words = ["for whole numbers" * whole, f"over {factor.extent()}" * bool(factor.extent())]
+            lines.append(f"  {factor.name} is checked {' '.join(filter(None, words))}")
+    if table.policy in ("first", "priority", "collect"):
+        lines.append("  the hit policy lets rules overlap")
+    if draft.default is not None:
+        lines.append("  the default output answers where no rule does")
+    if table.unread:
+        lines.append(
+            f"  not understood, and left out: rule {listed([str(number) for number in table.unread])}"
+        )
+    return lines
+
+
+def doubts_of(verdict: Verdict) -> list[Diagnostic]:
+    """What the findings leave out, for the formats that have no summary."""
+    draft = verdict.table.draft
+    span = draft.origin.span(draft.headers[0])
+    remedy = "" if verdict.table.unread else "raise --timeout, or split the table"
+    return [
+        *(
+            Diagnostic("warning", "undecided", f"cannot rule out {kind} in {draft.name}", span, remedy)
+            for kind in verdict.undecided
+        ),
+        *(
+            Diagnostic("note", "unlisted", f"{draft.name} may have more {kind} than are listed", span)
+            for kind in verdict.unlisted
+        ),
+    ]
+
+
+def _region(table: Table, box: Box) -> dict[str, str]:
+    return {factor.name: factor.cell(mask) for factor, mask in zip(table.factors, box, strict=True)}
+
+
+def _where(table: Table, box: Box) -> str:
+    narrowed = [f"{name} is {cell}" for name, cell in _region(table, box).items() if cell != "-"]
+    return "where " + " and ".join(narrowed) if narrowed else "to any input"
+
+
+def _witness(table: Table, box: Box) -> dict[str, object]:
+    return {f.name: f.as_json(f.example(mask)) for f, mask in zip(table.factors, box, strict=True)}
+
+
+def _results(table: Table, rule: Rule) -> str:
+    outputs = table.draft.outputs
+    words = [
+        (column.header.text if ticked else "") if column.marks else cell.text
+        for column, cell, ticked in zip(outputs, rule.results, rule.outcome, strict=True)
+    ]
+    return " + ".join(filter(None, words)) or "nothing"
+
+
+def _place(table: Table, rule: Rule) -> Place:
+    cells = [*rule.conditions, *rule.results]
+    excerpt = f"    {' | '.join(cell.text for cell in rule.conditions)} => {_results(table, rule)}"
+    if table.draft.origin.feel:
+        return table.draft.origin.place(cells[0], excerpt=excerpt)
+    # A merged cell starts in an earlier rule.
+    row, column = (max(cell.row for cell in cells), max(cell.column for cell in cells))
+    last = Cell("", row, column, max(cell.line for cell in cells))
+    top = min(cells, key=lambda cell: cell.row)
+    first = (
+        top._replace(column=column)
+        if table.draft.transposed
+        else last._replace(column=min(c.column for c in cells))
+    )
+    return table.draft.origin.place(first, last, excerpt)
+
+
+def _pasteable(table: Table, cells: Sequence[str]) -> str:
+    if not table.draft.origin.delimiter or table.draft.transposed:
+        return " | ".join(cells)
+    line = io.StringIO()
+    csv.writer(line, delimiter=table.draft.origin.delimiter, lineterminator="").writerow(cells)
+    return line.getvalue()

@@ -1,0 +1,252 @@
+"""A table with its cells understood: factors, and a box for each rule."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.tables.boxes import Box, Index, bits, everything
+from jmlanim.tables.conditions import (
+    Condition,
+    Item,
+    Level,
+    Range,
+    Unreadable,
+    declared_item,
+    feel_item,
+    read_cell,
+    read_feel,
+)
+from jmlanim.tables.drafts import MAX_COLUMNS, MAX_RULES, Cell, Column, Draft, Reading
+from jmlanim.tables.factors import Factor
+from jmlanim.tables.pict import Model, Parameter
+from jmlanim.tables.scales import NUMBER, read_value
+from jmlanim.tables.splitting import TooHard, uncovered
+from jmlanim.tables.text import key, suggestion
+
+MAX_PARTS = 50_000
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Of two rules that apply, that of lower `rank` wins."""
+
+    number: int
+    box: Box
+    conditions: tuple[Cell, ...]
+    results: tuple[Cell, ...]
+    outcome: tuple[Hashable, ...]  # equal for results that differ only in spelling
+    rank: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    draft: Draft
+    policy: str
+    factors: Sequence[Factor]
+    rules: Sequence[Rule]
+    unread: Sequence[int]  # the numbers of the rules with a condition that is not understood
+    forbidden: Sequence[Box]
+    remarks: Sequence[Diagnostic]
+
+    @property
+    def domain(self) -> Box:
+        return tuple(factor.domain for factor in self.factors)
+
+
+def table_of(draft: Draft, reading: Reading) -> Table:
+    count = len(draft.outputs[0].cells)
+    if count > MAX_RULES or len(draft.headers) > MAX_COLUMNS:
+        claim = f"starts a table of more than {MAX_RULES:,} rules or {MAX_COLUMNS} inputs and outputs"
+        raise draft.origin.error(draft.headers[0], claim, code="too-large")
+    parameters = {key(each.name): each for each in reading.levels.parameters} if reading.levels else {}
+    remarks = list(draft.remarks)
+    readers = [
+        _ColumnReader(draft, each, parameters.get(key(each.header.text)), remarks) for each in draft.inputs
+    ]
+    if sum(each.factor.size for each in readers) > MAX_PARTS:
+        claim = f"starts a table of more than {MAX_PARTS:,} levels and ranges"
+        raise draft.origin.error(draft.headers[0], claim, code="too-large")
+    policy = reading.hit_policy or draft.policy
+    rules, unread = [], []
+    for number in range(count):
+        conditions = tuple(column.cells[number] for column in draft.inputs)
+        box = tuple(reader.masks.get(cell.text, -1) for reader, cell in zip(readers, conditions, strict=True))
+        results = tuple(column.cells[number] for column in draft.outputs)
+        outcome = tuple(_outcome(draft, column, column.cells[number].text) for column in draft.outputs)
+        if -1 in box:
+            unread.append(number + 1)
+        else:
+            rules.append(
+                Rule(number + 1, box, conditions, results, outcome, _rank(draft, policy, number, outcome))
+            )
+    forbidden = _forbidden(reading.levels, readers) if reading.levels else []
+    return Table(draft, policy, [each.factor for each in readers], rules, unread, forbidden, remarks)
+
+
+def _outcome(draft: Draft, column: Column, text: str) -> Hashable:
+    if column.marks:
+        return text not in ("", "-", "–", "—")
+    if draft.origin.feel:
+        with suppress(Unreadable):
+            return feel_item(text or "null")
+        return text
+    return _plain_outcome(text)
+
+
+@cache
+def _plain_outcome(text: str) -> Hashable:
+    value = read_value(text)
+    return value[1] if value and value[0] is NUMBER else key(text)
+
+
+def _rank(draft: Draft, policy: str, number: int, outcome: Sequence[Hashable]) -> tuple[int, ...]:
+    if number in draft.fallbacks:
+        return (1,)
+    if policy == "priority":
+        orders = [column.declared.items if column.declared else () for column in draft.outputs]
+        return (0, *(o.index(v) if v in o else len(o) for o, v in zip(orders, outcome, strict=True)))
+    return (0, number) if policy == "first" else (0,)
+
+
+class _ColumnReader:
+    def __init__(
+        self, draft: Draft, column: Column, parameter: Parameter | None, remarks: list[Diagnostic]
+    ) -> None:
+        self._origin, self._remarks = draft.origin, remarks
+        self.parameter = parameter
+        self.levels = self._model_levels(column)
+        declared = Condition(tuple(self.levels)) if parameter else column.declared
+        conditions = self._conditions(column)
+        if conditions.keys() and not draft.origin.feel and not parameter:
+            self._refuse_ambiguity(conditions)
+        self._check_against(declared, conditions, column.header)
+        distinct = dict.fromkeys(conditions.values())
+        whole = column.whole or (
+            not draft.origin.feel and _is_whole([*filter(None, [declared]), *conditions.values()], declared)
+        )
+        self.factor = Factor(column.header.text, distinct, declared, draft.origin.feel, whole)
+        if not self.factor.domain:
+            raise self._origin.error(column.header, "is declared to have no values")
+        self.masks = {cell.text: self.factor.mask(condition) for cell, condition in conditions.items()}
+
+    def _model_levels(self, column: Column) -> list[Item]:
+        names = [value.names[0] for value in self.parameter.values] if self.parameter else []
+        items = [declared_item(name) for name in names]
+        scales = {item.scale.name for item in items if isinstance(item, Range)}
+        # Versions such as 3.1 and 3.10 are names.
+        if len(set(items)) < len(set(map(key, names))) or len(scales) > 1:
+            items = [Level(key(name), name) for name in names]
+        if not self._origin.feel:
+            return items
+        truths = column.declared.items if column.declared else ()
+        literals = {each.text: each for each in truths if isinstance(each, Level) and each.literal}
+        return [
+            literals.get(each.key, Level(each.text, each.text)) if isinstance(each, Level) else each
+            for each in items
+        ]
+
+    def _conditions(self, column: Column) -> dict[Cell, Condition]:
+        """By the first cell that has each text."""
+        values = self.parameter.values if self.parameter else ()
+        known = {
+            key(name): item for value, item in zip(values, self.levels, strict=True) for name in value.names
+        }
+        first = {cell.text: cell for cell in reversed(column.cells)}
+        conditions = {}
+        for cell in sorted(first.values(), key=lambda cell: (cell.row, cell.column)):
+            try:
+                conditions[cell] = (
+                    read_feel(cell.text)
+                    if self._origin.feel
+                    else read_cell(cell.text, known, self._origin.delimiter == ";")
+                )
+            except Unreadable as problem:
+                if not self._origin.feel:
+                    raise self._origin.error(cell, str(problem), problem.remedy) from None
+                claim = f"{problem}, so rules that have it are left out"
+                self._remarks.append(self._origin.remark("warning", "unsupported-rule", cell, claim))
+        return conditions
+
+    def _refuse_ambiguity(self, conditions: Mapping[Cell, Condition]) -> None:
+        items = [(cell, item) for cell, condition in conditions.items() for item in condition.items]
+        ranged = next((cell for cell, item in items if isinstance(item, Range) and not item.is_point), None)
+        decimals: dict[Range, Range] = {}
+        for cell, item in items:
+            if ranged and isinstance(item, Level) and re.search(r"\d", item.text) and '"' not in cell.text:
+                remedy = 'write <5, >=5 or [1..5), without units; put a level of that name in "quotes"'
+                raise self._origin.error(cell, f"is no number or range, unlike {ranged.address}", remedy)
+            if not ranged and isinstance(item, Range) and re.fullmatch(r"\d+\.\d+", item.text):
+                other = decimals.setdefault(item, item).text
+                if other != item.text and not item.text.rstrip("0").endswith("."):
+                    remedy = 'spell one number one way, and put names such as versions in "quotes"'
+                    raise self._origin.error(cell, f"may or may not be the same as `{other}`", remedy)
+
+    def _check_against(
+        self, declared: Condition | None, conditions: Mapping[Cell, Condition], header: Cell
+    ) -> None:
+        listed = declared.items if declared and not declared.negated else ()
+        names = {item: item.text for item in listed}
+        scale = next(
+            (item.scale for item in (declared.items if declared else ()) if isinstance(item, Range)), None
+        )
+        numeric = scale is not None
+        for cell, condition in conditions.items():
+            for item in condition.items:
+                scale = scale or (item.scale if isinstance(item, Range) else None)
+                if isinstance(item, Range) and scale and scale is not item.scale:
+                    raise self._origin.error(
+                        cell, f"is a {item.scale.name}, and {header.text} is a {scale.name}"
+                    )
+                if listed and item not in names and not (isinstance(item, Range) and numeric):
+                    claim = f"names `{item.text}`, which is not a level of {header.text}"
+                    remedy = suggestion(item.text, names.values())
+                    if not self._origin.feel:
+                        raise self._origin.error(cell, claim, remedy)
+                    self._remarks.append(self._origin.remark("warning", "unknown-level", cell, claim, remedy))
+
+
+def _is_whole(conditions: Sequence[Condition], declared: Condition | None) -> bool:
+    """Ranges written in whole numbers are taken to be about whole numbers: `0-17, 18-64` has no gap."""
+    ranges = [item for each in conditions for item in each.items if isinstance(item, Range)]
+    spans = [item for item in (declared.items if declared else ranges) if isinstance(item, Range)]
+    if all(each.is_point for each in spans) or ranges[0].scale is not NUMBER:
+        return False
+    return not any(
+        re.search(r"(?<!\.)\.\d|e-", each.text, re.IGNORECASE)
+        or (each.low and each.high and each.low[1] and each.high == (each.low[0] + 1, 0))
+        for each in ranges
+    )
+
+
+def _forbidden(model: Model, readers: Sequence[_ColumnReader]) -> list[Box]:
+    used = {model.parameters.index(each.parameter): each for each in readers if each.parameter}
+    boxes = []
+    for box in _projected(model, list(used)):
+        masks = {
+            reader: reader.factor.mask(Condition(tuple(reader.levels[level] for level in bits(mask))))
+            for reader, mask in zip(used.values(), box, strict=True)
+        }
+        boxes.append(tuple(masks.get(reader, reader.factor.possible) for reader in readers))
+    return boxes
+
+
+def _projected(model: Model, kept: Sequence[int]) -> list[Box]:
+    """What is forbidden to these parameters, whatever values the others take."""
+    whole = everything(model.index.sizes)
+    others = [number for number in range(len(whole)) if number not in kept]
+    tangled = sum(1 << n for n, box in enumerate(model.forbidden) if any(box[f] != whole[f] for f in others))
+    boxes = [tuple(model.forbidden[n][f] for f in kept) for n in bits(model.index.all ^ tangled)]
+    if not tangled:
+        return boxes
+    try:
+        allowed = list({tuple(box[f] for f in kept): None for box in uncovered(model.index, whole, tangled)})
+        index = Index([model.index.sizes[f] for f in kept], allowed)
+        return [*boxes, *uncovered(index, everything(index.sizes), index.all)]
+    except TooHard:
+        message = "the constraints on parameters that the table lacks are too intricate to carry over"
+        raise InputError("too-large", message, model.parameters[others[0]].span) from None

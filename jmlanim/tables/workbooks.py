@@ -1,0 +1,115 @@
+"""Excel workbooks as grids, one for each sheet."""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+import zipfile
+from datetime import datetime, time
+from pathlib import Path
+
+import openpyxl
+from openpyxl.utils import range_boundaries
+from openpyxl.worksheet.worksheet import Worksheet
+
+from jmlanim.model.source import InputError
+from jmlanim.tables.drafts import MAX_CELLS, Cell, Grid, Origin
+from jmlanim.tables.text import read_bytes, tidy
+
+MAX_UNPACKED_BYTES = 32 * 2**20
+ADDED_SHEETS = "jmlanim sheets"
+"""The property of an annotated copy that names the sheets which are no tables, with `/` between them."""
+
+# openpyxl makes an object for every cell that one of these spans.
+_SPANNING = re.compile(rb"""<(?:\w+:)?(?:mergeCell|hyperlink|comment)\s[^<>]*?\bref\s*=\s*["']([^"'<>]*)""")
+_CELL = re.compile(rb"<(?:\w+:)?c[\s/>]")
+
+
+def open_workbook(path: Path, formulas: bool) -> openpyxl.Workbook:
+    content = read_bytes(path)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings():
+            _screen(archive, path)
+            warnings.simplefilter("ignore")
+            return openpyxl.load_workbook(io.BytesIO(content), data_only=not formulas, keep_links=formulas)
+    except InputError:
+        raise
+    except Exception:  # a damaged part can raise nearly anything
+        remedy = "save it from the spreadsheet program as .xlsx, without a password"
+        raise InputError("bad-table", f"{path} is not a workbook that can be read", remedy=remedy) from None
+
+
+def _screen(archive: zipfile.ZipFile, path: Path) -> None:
+    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise InputError("too-large", f"{path} unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB")
+    cells = 0
+    for part in archive.infolist():
+        content = archive.read(part).replace(b"\0", b"")
+        if b"<!ENTITY" in content:
+            raise InputError("bad-table", f"{path} declares XML entities, which are never expanded")
+        cells += len(_CELL.findall(content))
+        for reference in _SPANNING.findall(content):
+            left, top, right, bottom = range_boundaries(reference.decode())
+            cells += (abs((right or 2**14) - (left or 1)) + 1) * (abs((bottom or 2**20) - (top or 1)) + 1)
+        if cells > MAX_CELLS:
+            raise InputError("too-large", f"{path} has more than {MAX_CELLS:,} cells")
+
+
+def added_sheets(workbook: openpyxl.Workbook) -> list[str]:
+    properties = workbook.custom_doc_props  # type: ignore[attr-defined]
+    return str(properties[ADDED_SHEETS].value).split("/") if ADDED_SHEETS in properties.names else []
+
+
+class Sheets:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._values = open_workbook(path, formulas=False)
+        self._formulas: openpyxl.Workbook | None = None
+        added = added_sheets(self._values)
+        self.names = [sheet.title for sheet in self._values.worksheets if sheet.title not in added]
+
+    def is_hidden(self, name: str) -> bool:
+        return bool(self._values[name].sheet_state != "visible")
+
+    def grid(self, name: str) -> Grid:
+        origin, sheet = Origin(str(self._path), name), self._values[name]
+        cells = self._filled(origin, sheet)
+        for merged in sheet.merged_cells.ranges:
+            if anchor := cells.get((merged.min_row, merged.min_col)):
+                cells.update(dict.fromkeys(merged.cells, anchor))
+        rows = sorted({row for row, _ in cells})
+        columns = range(1, max((column for _, column in cells), default=0) + 1)
+        if len(rows) * len(columns) > MAX_CELLS:
+            raise InputError("too-large", f"sheet {name} of {self._path} spans more than {MAX_CELLS:,} cells")
+        return Grid(origin, [[cells.get((r, c)) or Cell("", r, c, r) for c in columns] for r in rows])
+
+    def _filled(self, origin: Origin, sheet: Worksheet) -> dict[tuple[int, int], Cell]:
+        cells = {}
+        # The public ways to iterate make up every cell as far as the last one that has a format.
+        for (row, column), stored in sheet._cells.items():
+            cell = Cell(_text(stored.value), row, column, row)
+            if stored.data_type == "e":
+                raise origin.error(cell, "holds an error")
+            if cell.text:
+                cells[row, column] = cell
+            elif stored.value is None and stored.data_type == "n" and self._is_formula(stored):
+                remedy = "open the workbook in a spreadsheet program, and save it"
+                raise origin.error(cell, "has a formula whose value was not saved", remedy)
+        return cells
+
+    def _is_formula(self, stored: openpyxl.cell.Cell | openpyxl.cell.MergedCell) -> bool:
+        if isinstance(stored, openpyxl.cell.MergedCell):
+            return False
+        self._formulas = self._formulas or open_workbook(self._path, formulas=True)
+        return bool(self._formulas[stored.parent.title][stored.coordinate].data_type == "f")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(timespec="seconds")
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"  # as Excel shows it
+    return "" if value is None else tidy(str(value))

@@ -1,0 +1,115 @@
+"""What docs/generating.md claims of the criteria, on random predicates with and without ties."""
+
+import random
+from itertools import product
+
+import pytest
+
+from jmlanim.testgen.criteria import CRITERIA, Finding, Standing, rebuilt_dnf, requirements
+from jmlanim.testgen.logic import Atom, all_of, any_of, evaluate, negated, same
+
+SIZE = 3
+ROWS = list(product((True, False), repeat=SIZE))
+SUBSUMES = {"coc": ["ralc", "pc", "lc"], "ralc": ["calc"], "calc": ["galc", "pc"], "galc": ["lc"]}
+
+
+def formula(rng, depth=3):
+    if not depth:
+        return rng.choice([Atom, lambda at: negated(Atom(at))])(rng.randrange(SIZE))
+    return rng.choice([all_of, any_of, same])(formula(rng, depth - 1), formula(rng, rng.randrange(depth)))
+
+
+def value(predicate, row):
+    return evaluate(predicate, row.__getitem__)
+
+
+def decides(predicate, row, major):
+    return value(predicate, row) != value(predicate, (*row[:major], not row[major], *row[major + 1 :]))
+
+
+def predicates(count):
+    """In which every literal matters."""
+    rng = random.Random(0)
+    while count:
+        candidate = formula(rng)
+        if all(any(decides(candidate, row, major) for row in ROWS) for major in range(SIZE)):
+            count -= 1
+            yield candidate
+
+
+def met_for(criterion, predicate, rows, major):
+    """The definitions, stated apart from the code under test."""
+    active = [row for row in rows if decides(predicate, row, major)]
+    pairs = [(a, b) for a in active for b in active if a[major] and not b[major]]
+    if criterion == "calc":
+        return any(value(predicate, a) != value(predicate, b) for a, b in pairs)
+    return any(criterion == "galc" or sum(x != y for x, y in zip(a, b, strict=True)) == 1 for a, b in pairs)
+
+
+def meets(criterion, predicate, rows):
+    if criterion == "pc":
+        return len({value(predicate, row) for row in rows}) == 2
+    if criterion == "lc":
+        return all(len({row[at] for row in rows}) == 2 for at in range(SIZE))
+    if criterion == "coc":
+        return set(rows) == set(ROWS)
+    return all(met_for(criterion, predicate, rows, major) for major in range(SIZE))
+
+
+def asked(criterion, predicate, possible):
+    def judge(wanted, major):
+        row = next((each for each in possible if value(wanted, each)), None)
+        return Finding(Standing.COVERED if row else Standing.IMPOSSIBLE, row)
+
+    return list(requirements(criterion, predicate, SIZE, judge))
+
+
+def suite(criterion, predicate, possible=ROWS):
+    return {each.finding.row for each in asked(criterion, predicate, possible) if each.finding.row}
+
+
+SUITES = [[row for row, taken in zip(ROWS, mask, strict=True) if taken] for mask in product((0, 1), repeat=8)]
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_a_generated_suite_meets_its_criterion_and_an_empty_one_does_not(criterion):
+    for predicate in predicates(40):
+        assert meets(criterion, predicate, suite(criterion, predicate))
+        assert not meets(criterion, predicate, [])
+
+
+@pytest.mark.parametrize("criterion", ["galc", "calc", "ralc"])
+def test_a_major_literal_is_infeasible_only_if_no_possible_rows_serve_it(criterion):
+    rng = random.Random(1)
+    for predicate in predicates(60):
+        possible = rng.sample(ROWS, rng.randint(2, 6))
+        found = asked(criterion, predicate, possible)
+        for major in range(SIZE):
+            rows = [each.finding.row for each in found if each.major == major and each.finding.row]
+            assert met_for(criterion, predicate, rows, major) == met_for(
+                criterion, predicate, possible, major
+            )
+
+
+def test_subsumption_and_monotonicity():
+    for predicate, rows in product(predicates(8), SUITES):
+        met = {each for each in CRITERIA if meets(each, predicate, rows)}
+        assert all(weaker in met for each in met for weaker in SUBSUMES.get(each, ()))
+        assert all(meets(each, predicate, [*rows, ROWS[0], ROWS[5]]) for each in met)
+
+
+def test_only_pc_coc_calc_and_ralc_always_make_the_predicate_true_and_false():
+    cases = list(product(predicates(20), SUITES))
+    representative = {
+        c for c in CRITERIA if all(meets("pc", p, rows) for p, rows in cases if meets(c, p, rows))
+    }
+    assert representative == {"pc", "coc", "calc", "ralc"}
+
+
+def test_only_coc_always_rebuilds_the_predicate():
+    def rebuilds(criterion, predicate):
+        terms = rebuilt_dnf(row for row in suite(criterion, predicate) if value(predicate, row))
+        holds = lambda row: any(all(row[at] == truth for at, truth in term.items()) for term in terms)  # noqa: E731
+        return all(holds(row) == value(predicate, row) for row in ROWS)
+
+    assert {each for each in CRITERIA if all(rebuilds(each, p) for p in predicates(40))} == {"coc"}
