@@ -16,7 +16,7 @@ from jmlanim.model.source import Diagnostic, InputError, Severity
 from jmlanim.tables.cases import Cases
 from jmlanim.tables.reading import read_tables
 from jmlanim.tables.reporting import doubts_of, overlap_finding
-from jmlanim.tables.suites import Sheet
+from jmlanim.tables.suites import Sheet, has_known_result
 from jmlanim.tables.table import Table
 from jmlanim.tables.text import counted
 
@@ -47,7 +47,13 @@ def generate_tables(paths: Sequence[Path], arguments: argparse.Namespace) -> int
             continue
         if verdict.gaps:
             _remark(table, "warning", "gap", "inputs that no rule covers get no test; `check` lists them")
-        if found := cases.combined(arguments.combine):
+        combined = cases.combined(arguments.combine)
+        found = [each for each in combined if has_known_result(table, each)]
+        if left := len(combined) - len(found):
+            message = f"left out {counted(left, 'case')} whose result is an expression, not a constant"
+            _remark(table, "warning", "undecided", message)
+            undecided = True
+        if found:
             name = identifier(table.draft.name.replace("_", " "), (), "Table")
             sheets[identifier(name[0].upper() + name[1:], sheets)] = Sheet(table, found)
         undecided |= cases.undecided

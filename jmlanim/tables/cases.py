@@ -11,7 +11,7 @@ from jmlanim.tables.boxes import Box, bits, lowest, shared, with_mask
 from jmlanim.tables.checking import MAX_OVERLAPS, Checker, Overlap, Verdict
 from jmlanim.tables.factors import Value
 from jmlanim.tables.splitting import TooHard
-from jmlanim.tables.table import Rule, Table
+from jmlanim.tables.table import Rule, Table, priority
 from jmlanim.testgen.combining import chosen_strength
 from jmlanim.testgen.covering import TooManyCombinations, cover
 
@@ -53,17 +53,25 @@ class Cases:
         used = {rule.number for each in cases for rule in each.rules}
         for at, rule in enumerate(self.table.rules):
             if rule.number not in used and (free := self._where_it_wins(at)):
-                parts = [lowest(mask) for mask in free]
+                parts = [
+                    lowest(mask & known or mask) for mask, known in zip(free, self.table.domain, strict=True)
+                ]
                 factors = zip(self.table.factors, parts, strict=True)
                 cases.append(self._case([(part, factor.samples(part)[0]) for factor, part in factors]))
                 used |= {each.number for each in cases[-1].rules}
         return cases
 
     def _where_it_wins(self, at: int) -> Box | None:
-        checker = self._checker
+        checker, table = self._checker, self.table
+        rule, beaten = table.rules[at], checker.forbidden | checker.stronger[at]
         try:
-            region = shared(self.table.rules[at].box, self.table.domain)
-            return checker.search.free(region, checker.forbidden | checker.stronger[at])
+            region = shared(rule.box, table.domain)
+            if all(region) and (free := checker.search.free(region, beaten)):
+                return free
+            # A catch-all may need a value that no cell names. Overlaps were not ruled out there.
+            region = tuple(mask & ~each.null for mask, each in zip(rule.box, table.factors, strict=True))
+            rivals = 0 if table.policy == "collect" else checker.peers[at] ^ 1 << at
+            return checker.search.free(region, beaten | rivals) if all(region) else None
         except TooHard:
             self.undecided = True
             return None
@@ -85,5 +93,7 @@ class Cases:
         checker = self._checker
         point = tuple(1 << part for part, _ in row)
         rules = [self.table.rules[n] for n in bits(checker.index.meets(point, checker.rules))]
+        if self.table.draft.aggregation == "OUTPUT ORDER" and self.table.policy == "collect":
+            rules.sort(key=lambda each: priority(self.table.draft, each.outcome))
         chosen = rules if self.table.policy == "collect" else sorted(rules, key=lambda each: each.rank)[:1]
         return Case(tuple(value for _, value in row), tuple(chosen))

@@ -62,14 +62,14 @@ class Checker:
         self.forbidden = self.index.all ^ self.rules
         self.stronger = [0] * len(table.rules)
         """For each rule, those that win over it."""
-        self._peers = [0] * len(table.rules)
+        self.peers = [0] * len(table.rules)
         before = 0
         ranked = sorted(range(len(table.rules)), key=lambda number: table.rules[number].rank)
         for _, group in groupby(ranked, key=lambda number: table.rules[number].rank):
             numbers = list(group)
             peers = sum(1 << number for number in numbers)
             for number in numbers:
-                self.stronger[number], self._peers[number] = before, peers
+                self.stronger[number], self.peers[number] = before, peers
             before |= peers
 
     def verdict(self) -> Verdict:
@@ -97,7 +97,7 @@ class Checker:
 
     def overlaps(self, verdict: Verdict, agreeing: bool = True) -> Iterator[Overlap]:
         """Rules that agree overlap only under the hit policy UNIQUE, and only if `agreeing`."""
-        rules, domain = self.table.rules, self.table.domain
+        rules, domain = self.table.rules, tuple(each.domain | each.null for each in self.table.factors)
         if self.table.policy == "collect":
             return
         alike: dict[Hashable, int] = defaultdict(int)
@@ -106,7 +106,7 @@ class Checker:
                 alike[rule.outcome] |= 1 << number
         for number, rule in enumerate(rules):
             box = shared(rule.box, domain)
-            rivals = self._peers[number] & ~alike[rule.outcome] & (1 << number) - 1
+            rivals = self.peers[number] & ~alike[rule.outcome] & (1 << number) - 1
             for rival in bits(self.index.meets(box, rivals)):
                 region = shared(box, rules[rival].box)
                 with _deciding(verdict, "overlaps"):

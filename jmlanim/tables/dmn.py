@@ -35,6 +35,7 @@ class _Element:
     attributes: dict[str, str]
     line: int
     owner: str  # the name of the nearest ancestor that has one
+    local: bool = False  # inside a function or a context, whose names hide those of the model
     children: list[_Element] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
 
@@ -65,6 +66,7 @@ class _Tree(ContentHandler):
         element = _Element(
             name.rpartition(":")[2], dict(attrs.items()), self._position.getLineNumber() or 1, owner
         )
+        element.local = parent.local or parent.tag in ("encapsulatedLogic", "functionDefinition", "context")
         parent.children.append(element)
         self._open.append(element)
         self.elements.append(element)
@@ -81,6 +83,12 @@ class Decisions:
         self._origin = Origin(str(path), feel=True)
         elements = self._parse(read_bytes(path))
         self._types = {each.attributes.get("name"): each for each in elements[0].all("itemDefinition")}
+        self._variables = {
+            node.attributes.get("name"): variable
+            for node in elements[0].children
+            if node.tag in ("inputData", "decision")
+            for variable in node.all("variable")
+        }
         self._tables: dict[str, _Element] = {}
         for table in (each for each in elements if each.tag == "decisionTable"):
             name = " ".join(table.owner.split()) or path.stem
@@ -131,6 +139,13 @@ class Decisions:
             cells,
             _POLICIES[policy],
         )
+        if draft.policy == "collect":
+            draft.aggregation = (
+                policy if policy == "OUTPUT ORDER" else table.attributes.get("aggregation", "")
+            )
+        if not inputs:
+            claim = "is the output of a table that has no inputs"
+            draft.remarks.append(self._origin.remark("warning", "unsupported", headers[0], claim))
         for column, clause in zip(columns, [*inputs, *outputs], strict=True):
             self._declare(draft, column, clause)
         self._note_shared_inputs(draft, inputs)
@@ -149,7 +164,9 @@ class Decisions:
 
     def _declare(self, draft: Draft, column: Column, clause: _Element) -> None:
         values = [clause.text(f"{clause.tag}Values", "text")]
-        for kind, definition in self._ancestry(next(iter(clause.all("inputExpression")), clause)):
+        typed = next(iter(clause.all("inputExpression")), clause)
+        ancestry = [*self._ancestry(typed), *self._variable_ancestry(typed)]
+        for kind, definition in ancestry:
             if definition:
                 values += [
                     definition.text("allowedValues", "text"),
@@ -165,6 +182,11 @@ class Decisions:
                 if clause.tag == "input" or draft.policy == "priority":
                     cell = column.header._replace(text=text)
                     draft.remarks.append(self._origin.remark("warning", "unsupported", cell, str(problem)))
+        elif clause.tag == "input" and (imported := [k for k, found in ancestry if "." in k and not found]):
+            cell = column.header._replace(text=imported[0])
+            claim = "is defined in another file, so any limits on its values are not known"
+            remedy = "give the input its values in the table"
+            draft.remarks.append(self._origin.remark("warning", "unknown-type", cell, claim, remedy))
         elif clause.tag == "input" and all(cell.text in ("true", "false", "-") for cell in column.cells):
             column.declared = (
                 Condition((TRUE, FALSE)) if any(c.text != "-" for c in column.cells) else column.declared
@@ -172,7 +194,7 @@ class Decisions:
 
     def _ancestry(self, element: _Element) -> Iterator[tuple[str, _Element | None]]:
         """The element's type, the one that it is defined by, and so on."""
-        name = element.attributes.get("typeRef", "")
+        name = element.attributes.get("typeRef") or element.text("typeRef")
         for _ in range(len(self._types) + 1):
             name = re.split("[:}]", name)[-1]
             definition = self._types.get(name)
@@ -180,6 +202,21 @@ class Decisions:
             if not definition:
                 return
             name = definition.text("typeRef")
+
+    def _variable_ancestry(self, expression: _Element) -> list[tuple[str, _Element | None]]:
+        """Likewise for the variable that an input names, as in `Age` or `Applicant.Age`."""
+        name, *path = (each.strip() for each in expression.text("text").split("."))
+        if expression.local or name not in self._variables:
+            return []
+        ancestry = list(self._ancestry(self._variables[name]))
+        for step in path:
+            components = (each for _, owner in ancestry if owner for each in owner.all("itemComponent"))
+            if not (
+                found := next((each for each in components if each.attributes.get("name") == step), None)
+            ):
+                return []
+            ancestry = [("", found), *self._ancestry(found)]
+        return ancestry
 
     def _note_shared_inputs(self, draft: Draft, inputs: list[_Element]) -> None:
         expressions = [each.text("inputExpression", "text") for each in inputs]

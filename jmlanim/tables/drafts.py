@@ -120,4 +120,5 @@ class Draft:
     transposed: bool = False
     fallbacks: frozenset[int] = frozenset()  # the rules that say `else`, numbered from 0
     default: tuple[str, ...] | None = None  # the results where no rule applies
+    aggregation: str = ""  # what DMN makes of collected results: SUM, MIN, MAX, COUNT or OUTPUT ORDER
     remarks: list[Diagnostic] = field(default_factory=list)

@@ -20,7 +20,8 @@ class Factor:
     """Ranges come first, in order, then the named levels, and last, if any can be, every unnamed level.
 
     `domain` has the parts that are checked for gaps and overlaps. Where nothing is declared, `possible`
-    is wider: a rule that only an unnamed value would reach is not dead.
+    is wider: a rule that only an unnamed value would reach is not dead. `null` is the part of FEEL's
+    null if a rule names it: rules can overlap there, but none has to cover it.
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class Factor:
         declared: Condition | None,
         feel: bool,
         whole: bool,
+        nullable: bool,
     ) -> None:
         self.name, self.feel = name, feel
         items = [item for each in (*filter(None, [declared]), *conditions) for item in each.items]
@@ -47,13 +49,20 @@ class Factor:
         self._unnamed = 0 if ranges else 1 << len(self._levels) - 1
         self.size = len(self._intervals) + len(self._levels)
         self.possible = (1 << self.size) - 1
+        self.null = self._union([NULL]) if nullable and NULL in self._numbers else 0
         if declared:
             self.possible = self.domain = self.mask(declared)
         else:
             self.domain = self._occurring(items, conditions)
+        self.domain &= ~self.null
 
     def mask(self, condition: Condition) -> int:
         mask = self._union(condition.items)
+        # In FEEL, null passes neither a comparison nor its negation.
+        if condition.negated and any(
+            isinstance(each, Range) and not each.is_point for each in condition.items
+        ):
+            mask |= self.null
         return self.possible & (~mask if condition.negated else mask)
 
     def cell(self, mask: int) -> str:

@@ -18,6 +18,7 @@ Row = Sequence[Cell]
 _BEFORE = re.compile(r"(conditions?|inputs?|factors?|causes?|if|when|given):?")
 _AFTER = re.compile(r"(actions?|outputs?|effects?|(expected )?(results?|outcomes?)|expected|then):?")
 _LABEL = re.compile(r"#|id|no\.?|nr\.?|(rules?|test case)( ?(#|id|no\.?|number|name))?")
+_LABEL_IF_NUMBERED = re.compile(r"(case|test|tc|scenario|row)( ?(#|id|no\.?|number))?")
 _COMMENT = re.compile(r"(comment|note|remark|description|annotation)s?")
 _NUMBERED = re.compile(r"(?:r|rule|t|tc|test|case|test case)? ?#?0*([0-9]{1,6})")
 _RULE_LIKE = re.compile(r"[-*]|[<>]=? ?-?[0-9.]+|[\[(].*\.\..*[\])]|not ?\(.*\)")
@@ -54,8 +55,7 @@ def draft_of(grid: Grid, name: str, reading: Reading) -> Draft | None:
         column.cells = _without_blanks(
             origin, column, reading.blank or ("any" if transposed else None), fallbacks
         )
-        if transposed:
-            column.declared = _both_truths(column)
+        column.declared = _both_truths(column) if transposed else _with_opposite(column)
     for column in outputs:
         column.marks = _is_ticked(column.cells)
     for results in zip(*(column.cells for column in outputs), strict=True):
@@ -243,6 +243,12 @@ def _sort_columns(
     skipped += (names.index(key(each)) for each in reading.ignored)
     kept = [number for number in range(len(names)) if number not in skipped]
     chosen = chosen or set(kept[-1:] if body.first_output is None else range(body.first_output, len(names)))
+    if not reading.outputs and len(kept) > 2 and chosen == {kept[-1]} and _COMMENT.fullmatch(names[kept[-1]]):
+        header = body.columns[kept[-1]].header
+        remedy = f"if it has comments, pass --ignore {header.text}; if not, --outputs {header.text}"
+        remarks.append(
+            origin.remark("warning", "guessed-output", header, "is taken to head the results", remedy)
+        )
     return [body.columns[n] for n in kept if n not in chosen], [body.columns[n] for n in kept if n in chosen]
 
 
@@ -250,8 +256,11 @@ def _is_aside(body: _Body, number: int, outputs_named: bool, transposed: bool) -
     """Whether the column labels the rules or comments on them. A full last column is the output."""
     column = body.columns[number]
     name = key(column.header.text)
-    if number == 0 and not transposed and len(body.columns) > 2 and _LABEL.fullmatch(name):
-        return len(_words(column.cells) - _EMPTY) == len(column.cells)
+    if number == 0 and not transposed and len(body.columns) > 2:
+        words = _words(column.cells) - _EMPTY
+        numbered = _LABEL_IF_NUMBERED.fullmatch(name) and all(re.fullmatch(r"\D{0,12}\d+", w) for w in words)
+        if numbered or _LABEL.fullmatch(name):
+            return len(words) == len(column.cells)
     if not _COMMENT.fullmatch(name) or len(body.columns) < 3:
         return False
     follows_result = _AFTER.fullmatch(key(body.columns[number - 1].header.text))
@@ -283,6 +292,17 @@ def _without_blanks(
             cell = cell._replace(text=cells[-1].text)
         cells.append(cell)
     return cells
+
+
+def _with_opposite(column: Column) -> Condition | None:
+    """Where rules are rows, a lone `N`, `T` or `F` may be a direction, a size or a sex."""
+    words = _words(column.cells) - _EMPTY
+    if words in (set(), {"n"}, {"t"}, {"f"}) or not (both := _both_truths(column)):
+        return None
+    written = [text for text in dict.fromkeys(cell.text for cell in column.cells) if text not in _EMPTY]
+    case = str.lower if written[0].islower() else str.upper if written[0].isupper() else str.title
+    texts = [*written, *(case(each.text) for each in both.items)]
+    return Condition(tuple(dict.fromkeys(Level(key(text), text) for text in texts)))
 
 
 def _both_truths(column: Column) -> Condition | None:

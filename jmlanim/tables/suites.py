@@ -5,8 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 
 from jmlanim.junit.code import block, comment, in_ascii, quoted
 from jmlanim.junit.names import identifier
@@ -14,16 +13,19 @@ from jmlanim.junit.support import MARKER
 from jmlanim.tables.cases import Case
 from jmlanim.tables.conditions import Level, Unreadable, feel_item
 from jmlanim.tables.drafts import Column
-from jmlanim.tables.scales import NUMBER, read_value
+from jmlanim.tables.scales import NUMBER, Number, read_value
 from jmlanim.tables.table import Table
 
 # A Java method has room for 64 KB.
 _VALUES_A_METHOD = 1500
 _OWN_NAMES = ("rule", "expected", "decide", "cases", "check")
+_AGGREGATES: dict[str, Callable[[Iterable[Number]], Number]] = {"SUM": sum, "MIN": min, "MAX": max}
 
 
 class Sheet:
-    """The cases as text. Under COLLECT, the results of all the rules that apply are joined by `, `."""
+    """The cases as text. Under COLLECT, the results of all the rules that apply are joined by `, `,
+    unless DMN aggregates them.
+    """
 
     def __init__(self, table: Table, cases: Sequence[Case]) -> None:
         self.table = table
@@ -37,8 +39,9 @@ class Sheet:
         draft = self.table.draft
         if column.marks:
             return str(any(rule.outcome[at] for rule in case.rules)).lower()
-        texts = [rule.results[at].text for rule in case.rules] or [draft.default[at] if draft.default else ""]
-        return ", ".join(map(_unquoted, texts) if draft.origin.feel else texts)
+        if draft.origin.feel:
+            return _feel_result(self.table, case, at) or ""
+        return ", ".join(rule.results[at].text for rule in case.rules)
 
     def as_csv(self) -> str:
         draft, text = self.table.draft, io.StringIO()
@@ -118,11 +121,40 @@ def _data(rows: Sequence[str], size: int) -> list[str]:
     return lines
 
 
-def _unquoted(text: str) -> str:
-    with suppress(Unreadable):
-        if isinstance(item := feel_item(text), Level):
-            return item.text
-    return text
+def has_known_result(table: Table, case: Case) -> bool:
+    outputs = range(len(table.draft.outputs))
+    return not table.draft.origin.feel or all(_feel_result(table, case, at) is not None for at in outputs)
+
+
+def _feel_result(table: Table, case: Case, at: int) -> str | None:
+    """None where it would take evaluating an expression."""
+    draft = table.draft
+    texts = [rule.results[at].text for rule in case.rules] or [draft.default[at] if draft.default else ""]
+    aggregation = draft.aggregation if table.policy == "collect" and case.rules else ""
+    if aggregation == "COUNT":
+        return str(len(texts))
+    constants = [constant for text in texts if (constant := _constant(text)) is not None]
+    if len(constants) < len(texts):
+        return None
+    if aggregation not in _AGGREGATES:
+        return ", ".join(constants)
+    values = [value for each in constants if (value := read_value(each))]
+    scale = NUMBER if aggregation == "SUM" or not values else values[0][0]
+    if any(each.startswith('"') for each in texts) or [each for each, _ in values] != [scale] * len(texts):
+        return None
+    return scale.spell(_AGGREGATES[aggregation](number for _, number in values))
+
+
+def _constant(text: str) -> str | None:
+    try:
+        item = feel_item(text or "null")
+    except Unreadable:
+        return None
+    if isinstance(item, Level):
+        return item.text if text else ""
+    if not (item.low and item.is_point):
+        return None
+    return text if item.scale is NUMBER else item.scale.spell(item.low[0])
 
 
 def _is_number(text: str) -> bool:

@@ -11,6 +11,9 @@ from functools import cache
 from jmlanim.model.source import Diagnostic, InputError
 from jmlanim.tables.boxes import Box, Index, bits, everything
 from jmlanim.tables.conditions import (
+    FALSE,
+    NULL,
+    TRUE,
     Condition,
     Item,
     Level,
@@ -23,6 +26,7 @@ from jmlanim.tables.conditions import (
 )
 from jmlanim.tables.drafts import MAX_COLUMNS, MAX_RULES, Cell, Column, Draft, Reading
 from jmlanim.tables.factors import Factor
+from jmlanim.tables.lookalikes import lookalikes
 from jmlanim.tables.pict import Model, Parameter
 from jmlanim.tables.scales import NUMBER, read_value
 from jmlanim.tables.splitting import TooHard, uncovered
@@ -108,9 +112,14 @@ def _rank(draft: Draft, policy: str, number: int, outcome: Sequence[Hashable]) -
     if number in draft.fallbacks:
         return (1,)
     if policy == "priority":
-        orders = [column.declared.items if column.declared else () for column in draft.outputs]
-        return (0, *(o.index(v) if v in o else len(o) for o, v in zip(orders, outcome, strict=True)))
+        return (0, *priority(draft, outcome))
     return (0, number) if policy == "first" else (0,)
+
+
+def priority(draft: Draft, outcome: Sequence[Hashable]) -> list[int]:
+    """Where each result stands among its output's declared values."""
+    orders = [column.declared.items if column.declared else () for column in draft.outputs]
+    return [o.index(v) if v in o else len(o) for o, v in zip(orders, outcome, strict=True)]
 
 
 class _ColumnReader:
@@ -124,12 +133,19 @@ class _ColumnReader:
         conditions = self._conditions(column)
         if conditions.keys() and not draft.origin.feel and not parameter:
             self._refuse_ambiguity(conditions)
+            remarks += (
+                self._origin.remark("warning", "only-a-name", *each) for each in lookalikes(conditions)
+            )
+        # A boolean's type lists its values, but does not rule out null.
+        nullable = declared is None or (draft.origin.feel and declared == Condition((TRUE, FALSE)))
+        if declared and nullable and any(NULL in each.items for each in conditions.values()):
+            declared = Condition((TRUE, FALSE, NULL))
         self._check_against(declared, conditions, column.header)
         distinct = dict.fromkeys(conditions.values())
         whole = column.whole or (
             not draft.origin.feel and _is_whole([*filter(None, [declared]), *conditions.values()], declared)
         )
-        self.factor = Factor(column.header.text, distinct, declared, draft.origin.feel, whole)
+        self.factor = Factor(column.header.text, distinct, declared, draft.origin.feel, whole, nullable)
         if not self.factor.domain:
             raise self._origin.error(column.header, "is declared to have no values")
         self.masks = {cell.text: self.factor.mask(condition) for cell, condition in conditions.items()}

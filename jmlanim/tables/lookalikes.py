@@ -1,0 +1,51 @@
+"""Cells that are read as the name of a level, and were probably meant as more."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from jmlanim.tables.conditions import Condition, Level
+from jmlanim.tables.drafts import Cell
+
+_ANYTHING = {"any", "anything", "all", "don't care", "don’t care", "dont care"}
+_SYNONYMS = ({"y", "yes", "true"}, {"n", "no", "false"})
+_AMOUNT = r"[$€£¥]? ?\d[\d.,:/]* ?[^\W\d]{0,7}[%$€£¥]?"
+_RANGE = re.compile(
+    rf"{_AMOUNT} ?(?:-|to|\+|or (?:more|less|over)|and (?:over|above|up)) ?(?:{_AMOUNT})?"
+    rf"|(?:under|over|below|above|up to|at least|at most|(?:less|more|greater) than) {_AMOUNT}"
+    rf"|(?:between|from) {_AMOUNT}.*|.*[<>]=? ?-?{_AMOUNT}"
+)
+_NEGATION = re.compile(r"(?:not|except|all but|other than) (.+)")
+_SEPARATOR = re.compile(r" or | ?[;/|] ?")
+
+
+def lookalikes(conditions: Mapping[Cell, Condition]) -> Iterator[tuple[Cell, str, str]]:
+    """The first cell of each kind in a column, with a claim and a remedy. Quotes say that a name is meant."""
+    cells: dict[str, Cell] = {}
+    for cell, condition in conditions.items():
+        for item in condition.items:
+            if isinstance(item, Level):
+                cells.setdefault(item.key, cell)
+    seen = set()
+    for word, cell in cells.items():
+        if '"' not in cell.text and (meant := _meant(word, cells)) and meant[1] not in seen:
+            seen.add(meant[1])
+            remedy = f'{meant[1]}; put a level of that name in "quotes"'
+            yield cell, f"is taken as the name of one level, not as {meant[0]}", remedy
+
+
+def _meant(word: str, levels: Mapping[str, Cell]) -> tuple[str, str] | None:
+    if word in _ANYTHING:
+        return "any level", "write `-`"
+    if len(word) <= 80 and _RANGE.fullmatch(word):
+        return "a range", "write <5, >=5 or [1..5), without units"
+    # With no third level, the name and the negation come to the same.
+    if (negation := _NEGATION.fullmatch(word)) and negation[1] in levels and len(levels) > 2:
+        return "a negation", "write not(a)"
+    if len(parts := _SEPARATOR.split(word)) > 1 and any(len(each) > 1 and each in levels for each in parts):
+        return "a list", "write a, b"
+    for synonyms in (each for each in _SYNONYMS if word in each):
+        if (first := next(each for each in levels if each in synonyms)) != word:
+            return f"`{levels[first].text}`", "spell one level one way"
+    return None

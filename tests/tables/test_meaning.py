@@ -1,0 +1,142 @@
+"""Tables that are easy to misread."""
+
+import json
+from html import escape
+from pathlib import Path
+
+import pytest
+
+from jmlanim.cli import main
+
+SIZES = '<typeRef>string</typeRef><allowedValues><text>"s","m","l"</text></allowedValues>'
+TYPES = (
+    f'<itemDefinition name="tSize">{SIZES}</itemDefinition><itemDefinition name="tBox">'
+    f'<itemComponent name="inner">{SIZES}</itemComponent>'
+    '<itemComponent name="outer"><typeRef>tSize</typeRef></itemComponent></itemDefinition>'
+    '<inputData name="size"><variable typeRef="tSize"/></inputData>'
+    '<inputData name="box"><variable typeRef="tBox"/></inputData>'
+)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def dmn(rules, name="x", kind="", attributes="", output="", around="{}"):
+    entries = "".join(
+        f"<rule><inputEntry><text>{escape(test)}</text></inputEntry>"
+        f"<outputEntry><text>{result}</text></outputEntry></rule>"
+        for test, result in rules
+    )
+    table = (
+        f'<decisionTable {attributes}><input><inputExpression typeRef="{kind}"><text>{name}</text>'
+        f"</inputExpression></input><output>{output}</output>{entries}</decisionTable>"
+    )
+    Path("t.dmn").write_text(
+        f'<definitions>{TYPES}<decision name="T">{around.format(table)}</decision></definitions>'
+    )
+    return "t.dmn"
+
+
+def csv(*lines):
+    Path("t.csv").write_text("\n".join(lines))
+    return "t.csv"
+
+
+def found(capsys, path):
+    main(["check", "--format", "json", path])
+    findings = json.loads(capsys.readouterr().out)["findings"]
+    return [(each["code"], *each.get("region", {}).values()) for each in findings]
+
+
+def cases(path, status=0):
+    assert main(["generate", path, "-o", "out"]) == status
+    return Path("out/TCases.csv").read_text().splitlines()[1:]
+
+
+@pytest.mark.parametrize("name", ["size", "box.inner", "box.outer"])
+def test_an_input_has_the_type_of_its_variable(capsys, name):
+    assert found(capsys, dmn([('"s"', 1), ('"m"', 2)], name, "string")) == [("gap", '"l"')]
+
+
+def test_a_parameter_hides_a_variable(capsys):
+    function = '<functionDefinition><formalParameter name="size"/>{}</functionDefinition>'
+    assert found(capsys, dmn([('"s"', 1)], "size", around=function)) == []
+
+
+def test_an_imported_type_is_pointed_out(capsys):
+    main(["check", dmn([('"s"', 1)], kind="shop.tSize")])
+    assert "another file" in capsys.readouterr().err
+
+
+def test_a_table_without_inputs_is_not_called_sound():
+    Path("t.dmn").write_text("<definitions><decisionTable><output/></decisionTable></definitions>")
+    assert main(["check", "t.dmn"]) == 3
+
+
+@pytest.mark.parametrize("kind", ["number", "string", "boolean"])
+def test_rules_overlap_at_null(capsys, kind):
+    assert found(capsys, dmn([("null", 1), ("-", 2)], kind=kind)) == [("overlap", "null")]
+    assert found(capsys, dmn([("null", 1), ("not(null)", 2)], kind=kind)) == []
+    assert found(capsys, dmn([("not(null)", 2)], kind=kind)) == []
+
+
+@pytest.mark.parametrize(("aggregation", "result"), [("SUM", 0.3), ("MIN", 0.1), ("MAX", 0.2), ("COUNT", 2)])
+def test_collected_results_are_aggregated(aggregation, result):
+    path = dmn([("<=0", 0.1), (">=0", 0.2)], attributes=f'hitPolicy="COLLECT" aggregation="{aggregation}"')
+    assert f'"1, 2",0,{result}' in cases(path)
+
+
+def test_output_order():
+    values = "<outputValues><text>7, 5</text></outputValues>"
+    path = dmn([("<=0", 5), (">=0", 7)], attributes='hitPolicy="OUTPUT ORDER"', output=values)
+    assert '"2, 1",0,"7, 5"' in cases(path)
+
+
+def test_an_expression_is_no_expected_result():
+    assert cases(dmn([("<0", "x * 2"), (">=0", 'date("2020-02-29")')]), status=3) == ["2,0,2020-02-29"]
+
+
+@pytest.mark.parametrize(("cell", "case"), [("free", "2,other,9"), ("<=3", "2,4,9")])
+def test_a_catch_all_gets_a_case(cell, case):
+    assert case in cases(csv("A,Fee", f"{cell},1", "else,9"))
+
+
+@pytest.mark.parametrize(("cell", "gaps"), [("Y", [("gap", "N")]), ("true", [("gap", "false")]), ("F", [])])
+def test_a_yes_implies_a_no(capsys, cell, gaps):
+    assert found(capsys, csv("A,Fee", f"{cell},1")) == gaps
+
+
+@pytest.mark.parametrize(
+    "cell", ["Any", "under 18", "$5-$10", "0-10 kg", "5% to 9%", "0 < x <= 9", "not pro", "pro or max", "yes"]
+)
+def test_a_name_that_looks_like_more_is_pointed_out(capsys, cell):
+    main(["check", csv("A,Fee", "pro,1", "Y,2", f"{cell},3")])
+    assert f"cell A4 (`{cell}`) is taken as the name" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("cell", ['"""any"""', "x86-64", "555-0100-22", "n/a", "not set", "2 days"])
+def test_other_names_are_not(capsys, cell):
+    assert main(["check", csv("A,Fee", "pro,1", "N,2", f"{cell},3")]) == 0
+    assert not capsys.readouterr().err
+
+
+def test_numbered_cases_are_labels(capsys):
+    assert found(capsys, csv("Test,Plan,Fee", "TC1,pro,1", "TC2,pro,2")) == [("overlap", "-")]
+    assert found(capsys, csv("Case,Plan,Fee", "upper,pro,1", "lower,pro,2")) == []
+
+
+def test_notes_taken_for_results_are_pointed_out(capsys):
+    main(["check", csv("Plan,Fee,Notes", "pro,1,old", "pro,2,new")])
+    assert "--ignore Notes" in capsys.readouterr().err
+
+
+def test_null_passes_no_negated_comparison(capsys):
+    assert found(capsys, dmn([("null", 1), ("not(<5)", 2), ("<5", 3)])) == []
+
+
+def test_a_catch_all_makes_up_no_third_truth_and_no_null():
+    assert cases(csv("A,Fee", "true,1", "false,2", "else,9")) == ["1,true,1", "2,false,2"]
+    path = dmn([("not(null)", 1), ("-", 2)], kind="boolean", attributes='hitPolicy="FIRST"')
+    assert cases(path) == ["1,true,1", "1,false,1"]
