@@ -41,7 +41,7 @@ def compile_all(jobs, work):
 def statuses(classpath, tests, work, stop_at_failure):
     found = []
     while len(found) < len(tests) and not (stop_at_failure and "failed" in found):
-        listing, results = work / "tests", work / "results"
+        listing, results = work / "listing", work / "results"
         listing.write_text("".join(f"{each}\n" for each in tests[len(found) :]))
         results.write_text("")
         command = ["java", "-ea", "-Xmx512m", "-XX:+UseSerialGC", "-Xshare:auto", "-cp", classpath]

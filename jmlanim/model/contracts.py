@@ -128,6 +128,15 @@ class SignalsOnly:
 
 
 @dataclass(frozen=True, eq=False)
+class Facet:
+    """A condition on the input of a composed operation, which a criterion asks tests for: that a promoted
+    operation is enabled, or which class or member of a set it is applied to."""
+
+    kind: Literal["promotion", "polymorphic"]
+    expr: Expr
+
+
+@dataclass(frozen=True, eq=False)
 class Case:
     """One flattened case. Its expressions use the parameters of `method`, which declares it."""
 
@@ -141,6 +150,7 @@ class Case:
     frame: Frame
     inheritable: bool = True  # false for `code` and private cases
     written: bool = True  # false for the default case of a method without a specification
+    facets: tuple[Facet, ...] = ()
 
     @property
     def requires(self) -> tuple[Clause, ...]:

@@ -253,6 +253,7 @@ class Intrinsic(Expr):
     |---|---|---|
     | `fresh` | reference | Not allocated at entry; false on null |
     | `created` | reference, n | It is the call's nth new object, which spares the solver a choice |
+    | `identity` | reference | A number of its own, by which objects can be put in order |
     | `invariant_for` | reference | The instance invariants of its static type; true on null |
     | `typeof` | reference | Its dynamic type; undefined on null |
     | `elemtype` | `\\TYPE` | An array type's element type; undefined on others |
@@ -266,7 +267,7 @@ class Intrinsic(Expr):
 
     name: Literal[
         "fresh", "invariant_for", "typeof", "elemtype", "ordinal", "enum_name", "clone",
-        "sqrt", "floor", "ceil", "rint", "identical", "informal", "created",
+        "sqrt", "floor", "ceil", "rint", "identical", "informal", "created", "identity",
     ]  # fmt: skip
     arguments: tuple[Expr, ...] = ()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from jmlanim.parse.jml.syntax import FileSyntax
 
 MAX_FILE_BYTES = 2_000_000
 SUFFIXES = (".jml", ".java")
+OBJECT_Z = ".tex"
 LIBRARY = Path(__file__).parent / "library"
 
 
@@ -43,12 +45,14 @@ def named_files(paths: Sequence[Path]) -> list[Path]:
         if os.path.isdir(path):
             inside = _files_under(path)
             if not inside:
-                raise InputError("no-specifications", f"there is no .java or .jml file in {path}")
+                raise InputError(
+                    "no-specifications", f"there is no .java, .jml or Object-Z .tex file in {path}"
+                )
             found += inside
         elif not os.path.exists(path):
             raise InputError("no-such-file", f"there is no file or folder {path}")
-        elif path.suffix.lower() not in SUFFIXES:
-            raise InputError("unknown-format", f"{path} is not a .java or .jml file")
+        elif path.suffix.lower() not in (*SUFFIXES, OBJECT_Z):
+            raise InputError("unknown-format", f"{path} is not a .java, .jml or .tex file")
         else:
             found.append(path)
     return found
@@ -59,8 +63,15 @@ def _files_under(top: Path) -> list[Path]:
     for folder, inner, names in os.walk(top):
         inner[:] = sorted(name for name in inner if not name.startswith("."))
         visible = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        found += [path for path in visible if path.suffix.lower() in SUFFIXES]
+        found += [path for path in visible if path.suffix.lower() in SUFFIXES or _holds_object_z(path)]
     return found
+
+
+def _holds_object_z(path: Path) -> bool:
+    """A project's other LaTeX is none of our business."""
+    with suppress(InputError):
+        return path.suffix.lower() == OBJECT_Z and "{class}" in read_source(path, "latin-1").text
+    return False
 
 
 def read_source(path: Path, encoding: str) -> Source:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.expressions import Expr, Name, Variable
@@ -12,13 +14,16 @@ from jmlanim.model.options import Options
 from jmlanim.model.program import Program
 from jmlanim.model.source import NOWHERE, InputError, Span
 from jmlanim.model.types import Type
-from jmlanim.parse.files import named_files
+from jmlanim.parse.files import OBJECT_Z, named_files
 from jmlanim.parse.jml.statements import StatementParser
 from jmlanim.parse.resolve.conversions import assigned
 from jmlanim.parse.resolve.expressions import resolve
 from jmlanim.parse.resolve.members import attach_readers
 from jmlanim.parse.resolve.scope import Scope
 from jmlanim.parse.resolve.universe import Universe
+
+if TYPE_CHECKING:
+    from jmlanim.parse.objectz.specification import Specification
 
 
 class Reader:
@@ -31,11 +36,22 @@ class Reader:
         self, paths: Sequence[Path], options: Options, ignored: Collection[tuple[str, int]] = ()
     ) -> None:
         self._universe = universe = Universe(options, ignored, resolve, attach_readers)
+        self.object_z: Specification | None = None
         with _within_the_stack(NOWHERE):
-            requested = universe.load(named_files(paths))
+            files = named_files(paths)
+            documents = [each for each in files if each.suffix.lower() == OBJECT_Z]
+            requested = universe.load([each for each in files if each not in documents])
             for decl in requested:
                 _read_details(decl)
+            requested += self._read_object_z(documents) if documents else ()
         self.program = Program(universe.classes, requested, universe.sources, universe.diagnostics)
+
+    def _read_object_z(self, documents: Sequence[Path]) -> list[ClassDecl]:
+        from jmlanim.parse.objectz import scripting, specification
+
+        self.object_z = specification.Specification(self._universe, documents)
+        self._universe.foreign_call = partial(scripting.answer, self.object_z)
+        return self.object_z.classes
 
     @property
     def ignored_clauses(self) -> Mapping[tuple[str, int], Span]:
@@ -53,8 +69,31 @@ class Reader:
     ) -> Expr:
         """The text of `span`, converted to `expected`.
 
-        With `script`, it may call impure and void methods, and use `?name` and `any T`.
+        With `script`, it may call impure and void methods, and use `?name` and `any T`. Beside Object-Z
+        classes, what is not JML is read as Z.
         """
+        try:
+            return self._jml(span, names, this, expected, script)
+        except InputError as error:
+            if self.object_z is None:
+                raise
+            from jmlanim.parse.objectz import scripting
+
+            try:
+                with _within_the_stack(span):
+                    found = scripting.read_expression(self.object_z, span, names, this)
+            except InputError as other:
+                raise (other if scripting.looks_like_z(span.text) else error) from None
+            return assigned(Scope(self._universe, None, None), found, expected) if expected else found
+
+    def _jml(
+        self,
+        span: Span,
+        names: Mapping[str, Variable],
+        this: ClassDecl | None,
+        expected: Type | None,
+        script: bool,
+    ) -> Expr:
         variables = {name: Name(variable, type=variable.type) for name, variable in names.items()}
         scope = Scope(self._universe, None, this, static=this is None, variables=variables, script=script)
         parser = StatementParser.over(span)

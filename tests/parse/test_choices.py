@@ -23,6 +23,11 @@ CHOICES = {
         "class C { int a = 4; static int s = 5; /*@ ensures true; @*/ C() {} }",
         "c = new C()\nexpect possible c.a == 9",
     ),
+    "a second represents clause is an invariant": (
+        r"""class C { int a, b; /*@ model int m; represents m = a; represents m = b; @*/
+        /*@ ensures a == 1 && b == 2; @*/ C(); }""",
+        "c = new C()\nexpect c.m == 1\nexpect violated",
+    ),
     "initially is inherited": (
         "class B { int a; /*@ initially a == 1; @*/ } class C extends B { /*@ ensures a == 2; @*/ C(); }",
         "c = new C()\nexpect violated",

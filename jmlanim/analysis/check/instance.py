@@ -34,8 +34,8 @@ def confirm(claim: object, what: str) -> None:
 class WatchedWorld(World):
     """Remembers what was read, since that is what a witness has to show."""
 
-    def __init__(self, model: Model, heap: Heap, encoder: Encoder) -> None:
-        super().__init__(model, heap, encoder)
+    def __init__(self, model: Model, heap: Heap, encoder: Encoder, choices: Heap | None = None) -> None:
+        super().__init__(model, heap, encoder, choices)
         self.fields: dict[tuple[Value, Field], Value] = {}
         self.lengths: dict[Reference, int] = {}
         self.elements: dict[tuple[Reference, int], Value] = {}
@@ -65,7 +65,7 @@ class WatchedWorld(World):
         return [each for each in found if each is not None and is_subtype(dynamic_type(each), type_)]
 
     def unwatched(self) -> WatchedWorld:
-        return WatchedWorld(self.model, self.heap, self.encoder)
+        return WatchedWorld(self.model, self.heap, self.encoder, self.choices)
 
     def _is_allocated_by(self, cell: Term) -> bool:
         owner = cell.args[0]
@@ -149,7 +149,7 @@ class Instance:
         )
         confirm(ending, "the call has an outcome")
         assert ending is not None
-        world = WatchedWorld(self.model, transition.after, transition.encoder)
+        world = WatchedWorld(self.model, transition.after, transition.encoder, transition.scope.choices)
         receiver = transition.receiver
         this = world.decoded(receiver.reference, receiver.path.type) if receiver else None
         result, thrown = None, ending.exit.thrown
@@ -164,6 +164,7 @@ class Instance:
 
     def objections(self, outcome: Outcome, method: Method | None = None) -> list[Objection]:
         """What the outcome's own cases, or those of `method`, have against it."""
+        self.before.choices = outcome.world.choices
         return self.interpreter.objections(
             method or outcome.source.method,
             outcome.this,

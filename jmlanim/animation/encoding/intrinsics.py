@@ -36,6 +36,8 @@ def intrinsic(encoder: Encoder, expr: Intrinsic, scope: Scope) -> Term:
             # A layer's first two references are for a constructor's object and for an exception.
             own = terms.add(heap.reference(2), encoder.term(expr.arguments[1], scope))
             return terms.eq(encoder.term(operand, scope), own)
+        case "identity":
+            return encoder.term(operand, scope)
         case "invariant_for":
             return invariants.hold_for(encoder, encoder.term(operand, scope), static, scope, exactly=True)
         case "typeof":

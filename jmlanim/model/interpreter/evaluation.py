@@ -229,6 +229,8 @@ class Evaluation:
         match expr.name, [evaluate(argument, scope) for argument in expr.arguments]:
             case "informal", _:
                 return True
+            case "identity", [Reference(identity)]:
+                return identity
             case ("fresh", [value]) | ("created", [value, _]):
                 if scope.before is None or isinstance(value, LocalArray):
                     return value is not None

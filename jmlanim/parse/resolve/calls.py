@@ -39,6 +39,8 @@ def call(scope: Scope, node: Node, hint: Type | None) -> Expr:
         return _library_factory(scope, node, hint)
     if target.kind == "type" or (target.text == "seq" and node.text in ("of", "empty")):
         return sequences.factory(scope, node)
+    if found := _foreign_call(scope, node):
+        return found
     receiver = _implicit_receiver(scope, node) if target.absent else names.receiver(scope, target)
     if isinstance(receiver, Expr) and isinstance(receiver.type, SeqType):
         return sequences.method(scope, receiver, node)
@@ -49,6 +51,18 @@ def call(scope: Scope, node: Node, hint: Type | None) -> Expr:
         scope, _candidates(type_, _class_of(scope, type_, node), node.text), argument_nodes
     )
     return invocation(scope, receiver, node, arguments, hint)
+
+
+def _foreign_call(scope: Scope, node: Node) -> Expr | None:
+    answer, target = scope.universe.foreign_call, node.parts[0]
+    if answer is None or target.kind not in ("name", "select") or (target.kind == "name" and scope.static):
+        return None
+    if target.kind == "name" and (target.absent or target.text in (*scope.variables, "this")):
+        return None
+    owner = names.qualifier(scope, target.parts[0]) if target.kind == "select" else scope.this(target.span)
+    if not isinstance(owner, Expr):
+        return None
+    return answer(owner, target.text, node.text, [scope.value(each) for each in node.parts[1:]], node.span)
 
 
 def _library_factory(scope: Scope, node: Node, hint: Type | None) -> Expr:

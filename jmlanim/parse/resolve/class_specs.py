@@ -7,10 +7,10 @@ from functools import partial
 
 from jmlanim.model.classes import ClassDecl, Field, Method
 from jmlanim.model.contracts import ClassSpec, Clause, Constraint, FieldLocation, GroupMember, Represents
-from jmlanim.model.expressions import FieldAccess, This, walk
+from jmlanim.model.expressions import Comparison, FieldAccess, This, walk
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import InputError
-from jmlanim.model.types import erased
+from jmlanim.model.types import Primitive, erased
 from jmlanim.parse.jml.syntax import ClauseSyntax, Node
 from jmlanim.parse.resolve import frames
 from jmlanim.parse.resolve.calls import methods_named
@@ -121,9 +121,11 @@ class _SpecReader:
         if earlier and (spelled(earlier.expr), earlier.such_that) == (spelled(expr), such_that):
             return
         if earlier:
-            raise InputError(
-                "repeated", f"`{field.name}` is already represented, in line {earlier.span.line}", named.span
-            )
+            # All of a field's clauses hold, so the first one defines it and the others constrain it.
+            claim = expr if such_that else Comparison("==", scope.value(named), expr, type=Primitive.BOOLEAN)
+            invariants = self.clauses.setdefault("static invariant" if field.static else "invariant", [])
+            invariants.append(Clause("represents", claim, clause.span, clause.text))
+            return
         found.append(Represents("represents", expr, clause.span, clause.text, field, such_that))
 
     def _group_clause(self, field: Field, clause: ClauseSyntax) -> None:

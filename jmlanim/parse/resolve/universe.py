@@ -63,6 +63,8 @@ class Universe:
         self.constants: dict[Field, Expr | None] = {}
         self.reading: set[ClassDecl | Method] = set()  # whose supertypes or contract; guards against cycles
         self.units: list[Unit] = []
+        # Answers `owner.feature.question(arguments)` for a class of another notation.
+        self.foreign_call: Callable[[Expr, str, str, Sequence[Expr], Span], Expr | None] | None = None
         self._ignored = ignored
         self._attach_readers = attach_readers
         self._reported: set[Diagnostic] = set()
@@ -145,7 +147,7 @@ class Universe:
             # Bounds follow once all classes of the batch are known.
             type_parameters=tuple(TypeVariable(each.text, Primitive.NULL) for each in syntax.type_parameters),
         )
-        self._enter(decl)
+        self.enter(decl)
         self.written[decl] = Written(unit, syntax, {})
         if enclosing:
             self.written[enclosing].nested.setdefault(decl.name, decl)
@@ -153,7 +155,7 @@ class Universe:
         for nested in syntax.nested:
             yield from self._declare(unit, nested, decl)
 
-    def _enter(self, decl: ClassDecl) -> None:
+    def enter(self, decl: ClassDecl) -> None:
         key, copy = decl.qualified_name, 1
         while key in self.classes:
             copy += 1
@@ -166,7 +168,7 @@ class Universe:
             return known
         parent = "Exception" if name.endswith("Exception") else "Object"
         decl.read_supertypes = lambda: (self.builtin(parent),)
-        self._enter(decl)
+        self.enter(decl)
         return decl
 
     def make_exception(self, decl: ClassDecl) -> bool:

@@ -1,0 +1,156 @@
+"""A LaTeX document as its definitions and classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from jmlanim.model.source import InputError, Source, Span
+from jmlanim.parse.objectz import tokens
+from jmlanim.parse.objectz.phrases import Parser
+from jmlanim.parse.objectz.syntax import Node
+from jmlanim.parse.objectz.tokens import NEWLINE, Token
+
+_TEMPLATES = ("\\relation", "\\function", "\\generic")
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    source: Source
+    paragraphs: tuple[Node, ...]  # a class that is written in several boxes is one
+    inputs: tuple[tuple[str, Span], ...]
+
+
+def read_document(source: Source) -> Document:
+    lexed = tokens.lex(source)
+    paragraphs: list[Node] = []
+    classes: dict[str, int] = {}
+    for box in lexed.boxes:
+        for node in _Boxes(box).box():
+            if node.kind == "class" and node.text in classes:
+                first = paragraphs[classes[node.text]]
+                added = tuple(part for part in node.parts if part.kind != "formal")
+                paragraphs[classes[node.text]] = replace(first, parts=first.parts + added)
+                continue
+            if node.kind == "class":
+                classes[node.text] = len(paragraphs)
+            paragraphs.append(node)
+    return Document(source, tuple(paragraphs), tuple(lexed.inputs))
+
+
+def read_phrase(span: Span) -> Node:
+    parser = Parser(tokens.phrase(span), span)
+    node = parser.term()
+    if parser.next.kind != "end":
+        raise parser.unexpected("an operator")
+    return node
+
+
+class _Boxes(Parser):
+    def __init__(self, box: list[Token]) -> None:
+        super().__init__(box, box[-1].span)
+
+    def box(self, in_class: bool = False) -> list[Node]:
+        """What one environment holds. If it cannot be read, that is an `error` under the box's own node."""
+        opening = self.take()
+        kind, name = opening.text, Node("name", span=opening.span)
+        try:
+            if kind in ("class", "op", "schema"):
+                name = self.name()
+            found = self._contents(kind, name, in_class)
+            if (self.next.kind, self.next.text) != ("end", kind):
+                raise InputError("syntax", f"this box has no `\\end{{{kind}}}`", opening.span)
+        except InputError as error:
+            while self.next.kind != "begin" and self.next.text not in ("", "class", kind):
+                self.take()
+            found = [self._wrapped(kind, name, self.error(error, opening.span))]
+        if (self.next.kind, self.next.text) == ("end", kind):
+            self.take()
+        return found
+
+    def _contents(self, kind: str, name: Node, in_class: bool) -> list[Node]:
+        if kind == "class":
+            formals = self.listed(lambda: self.name("formal"), "]") if self.accept("[") else []
+            return [Node("class", name.text, (*formals, *self._items(True)), name.span)]
+        if kind in ("zed", "syntax", "type"):
+            return list(self._items(in_class))
+        if kind == "gendef":
+            raise InputError("unsupported", "a generic definition is not supported", name.span)
+        return [self._wrapped(kind, name, self.schema_body(lambda: False))]
+
+    def _wrapped(self, kind: str, name: Node, body: Node) -> Node:
+        if kind in ("zed", "syntax", "type", "gendef"):
+            return body
+        if kind in ("op", "schema"):
+            kind = "init" if name.text == "Init" else "operation"
+        kind = {"const": "axdef", "uniqdef": "axdef", "anonschema": "state"}.get(kind, kind)
+        return Node(kind, name.text, (body,), name.span)
+
+    def _items(self, in_class: bool) -> Iterator[Node]:
+        while self.next.kind != "end":
+            if self.accept(NEWLINE, ";", ",", ".", "...", "‥") or self._skipped():
+                continue
+            if self.next.kind == "begin":
+                with self._nested():
+                    yield from self.box(in_class)
+            elif self.at("[") and self.peek(2).text in (",", "]") and self._names_only():
+                self.take()
+                yield from self.listed(lambda: self.name("given"), "]")
+            elif self.at("↾") and in_class:
+                yield self._visibility()
+            elif self.peek(1).text == "≙" and in_class:
+                name = self.name()
+                self.take()
+                yield self._wrapped("op", name, self.line(self.operation))
+            else:
+                before = self.position
+                yield self.line(
+                    lambda: self._definition(in_class), lambda: self.at("↾") or self._after_comma()
+                )
+                if self.position == before:
+                    self.take()
+
+    def _after_comma(self) -> bool:
+        return self.peek(-1).text == "," and self.next.kind == "name"
+
+    def _names_only(self) -> bool:
+        ahead = 1
+        while self.peek(ahead).kind == "name" and self.peek(ahead + 1).text == ",":
+            ahead += 2
+        return self.peek(ahead).kind == "name" and self.peek(ahead + 1).text == "]"
+
+    def _skipped(self) -> bool:
+        """Dots that stand for the rest of a class, and operator templates, which declarations repeat."""
+        if self.next.span.text == "\\vdots":
+            return bool(self.take())
+        if self.next.span.text not in _TEMPLATES:
+            return False
+        while self.next.kind != "end" and not self.at(NEWLINE):
+            self.take()
+        return True
+
+    def _visibility(self) -> Node:
+        start = self.take().span
+        self.expect("(")
+        return self.node("visible", "", start, *self.listed(self.name, ")"))
+
+    def _definition(self, in_class: bool) -> Node:
+        start = self.next.span
+        if self.peek(1).text in ("==", "≙"):
+            return self.abbreviation()
+        if self.peek(1).text == "::=":
+            name, constants = self.name(), list[Node]()
+            while self.accept("|" if constants else "::="):
+                constants.append(self.name())
+                if self.at("⟪"):
+                    raise InputError(
+                        "unsupported", "a free type's constructor is not supported", self.next.span
+                    )
+            return self.node("free", name.text, start, *constants)
+        if not in_class:
+            return self.node("axdef", "", start, self.node("schema", "", start, self.term()))
+        if self.at("["):
+            return self.node("state", "", start, self.bracketed_schema())
+        if self.at_declaration():
+            return self.node("axdef", "", start, self.schema_text())
+        return self.parent()

@@ -1,0 +1,134 @@
+"""One kind of node for all that a document says.
+
+| Kind | Text | Parts |
+|---|---|---|
+| `name`, `number` | As written, with its decoration | |
+| `infix`, `prefix`, `postfix` | The symbol, or a relation's name | The operands |
+| `apply`, `image`, `instance` | | `f x`, `R⦇S⦈`, `C[X, Y]` |
+| `select` | The feature | The object or tuple |
+| `tuple`, `product`, `set`, `sequence`, `if` | | In order |
+| `binding` | `∀`, `∃`, `∃₁`, `λ`, `μ`, `{` | A `schema`, and perhaps a body |
+| `let` | | `abbreviation`s and a body |
+| `schema` | | `delta`s, `declare`s, `secondary`s and predicates |
+| `declare`, `secondary`, `abbreviation` | The name | Its set, or its value |
+| `delta`, `given`, `formal` | The name | |
+| `free` | The type's name | Its constants |
+| `compose` | An operation operator | Two operations |
+| `distribute` | `∧`, `[]`, `⨟` | A `schema` and an operation |
+| `hide`, `rename` | | An operation or a class, then `name`s or `as`es |
+| `as` | The new name, or none for a feature that is not inherited | The old `name` |
+| `class` | The name | `formal`s, `visible`, `inherit`, definitions, `state`, `init`, `operation`s |
+| `axdef`, `state`, `init`, `inherit`, `operation` | An operation's name | Its one body |
+| `error` | What is wrong | What it is wrong with, as a `name` |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from jmlanim.model.source import NOWHERE, InputError, Span
+
+_SIGNATURE = ("delta", "declare", "secondary")
+_NAMING = (*_SIGNATURE, "name", "operation", "abbreviation")
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    kind: str
+    text: str = ""
+    parts: tuple[Node, ...] = ()
+    span: Span = NOWHERE
+
+    def of_kind(self, *kinds: str) -> list[Node]:
+        return [part for part in self.parts if part.kind in kinds]
+
+    @property
+    def declarations(self) -> list[Node]:
+        return self.of_kind("declare", "secondary")
+
+    @property
+    def predicates(self) -> list[Node]:
+        """A schema's, split at `∧`."""
+        return [each for part in self.parts if part.kind not in _SIGNATURE for each in conjuncts(part)]
+
+    def is_infix(self, *symbols: str) -> bool:
+        return self.kind == "infix" and self.text in symbols
+
+    def is_name(self, text: str) -> bool:
+        return self.kind == "name" and self.text == text
+
+    def walk(self) -> Iterator[Node]:
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.parts)
+
+
+def fault(node: Node, message: str, code: str = "type-mismatch", remedy: str = "") -> InputError:
+    return InputError(code, message, node.span, remedy)
+
+
+def unsupported(node: Node, what: str) -> InputError:
+    return fault(node, f"{what} is not supported", "unsupported")
+
+
+def as_error(node: Node) -> InputError:
+    return fault(node.parts[0], node.text, "syntax")
+
+
+def conjuncts(node: Node) -> list[Node]:
+    return [each for part in node.parts for each in conjuncts(part)] if node.is_infix("∧") else [node]
+
+
+def sides(equation: Node) -> list[tuple[Node, Node]]:
+    """An equation read both ways; nothing for another predicate."""
+    if not equation.is_infix("="):
+        return []
+    return [(equation.parts[0], equation.parts[1]), (equation.parts[1], equation.parts[0])]
+
+
+def bound_by(node: Node) -> list[str]:
+    if node.kind == "let":
+        return [each.text for each in node.parts[:-1]]
+    return (
+        [each.text for each in node.parts[0].declarations] if node.kind in ("binding", "distribute") else []
+    )
+
+
+def free_names(node: Node) -> set[str]:
+    if node.kind == "name":
+        return {node.text}
+    return {name for part in node.parts for name in free_names(part)} - set(bound_by(node))
+
+
+def mapped(node: Node, change: Callable[[Node], Node]) -> Node:
+    return replace(node, parts=tuple(map(change, node.parts))) if node.parts else node
+
+
+def substituted(node: Node, values: Mapping[str, Node]) -> Node:
+    """With nodes in place of free names. Bound names that would capture one of theirs are renamed."""
+    if node.kind == "name":
+        return replace(values[node.text], span=node.span) if node.text in values else node
+    if not (bound := bound_by(node)):
+        return mapped(node, lambda part: substituted(part, values))
+    used = free_names(node)
+    values = {name: value for name, value in values.items() if name in used}
+    taken = {name for value in values.values() for name in free_names(value)}
+    node = renamed(node, {name: unused(name, taken | used) for name in bound if name in taken})
+    return mapped(node, lambda part: substituted(part, values))
+
+
+def unused(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "₀"
+    return name
+
+
+def renamed(node: Node, names: Mapping[str, str]) -> Node:
+    """With new names for features and variables wherever they are declared or used, primed or not."""
+    if node.kind in _NAMING or (node.kind == "select" and node.parts[0].is_name("self")):
+        base = node.text.removesuffix("'")
+        if node.text in names or base in names:
+            node = replace(node, text=names.get(node.text) or f"{names[base]}'")
+    return mapped(node, lambda part: renamed(part, names))

@@ -1,0 +1,170 @@
+"""LaTeX to tokens. Prose, comments and layout go; every spelling of a symbol becomes the symbol."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from jmlanim.model.source import Source, Span
+from jmlanim.parse.objectz import symbols
+
+TOP_LEVEL = ("class", "zed", "axdef", "gendef", "uniqdef", "syntax")
+BOXES = (*TOP_LEVEL, "state", "init", "op", "schema", "anonschema", "const", "type")
+NEWLINE, WHERE = "\\\\", "where"
+
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+_UNREAD = re.compile(
+    r"\\verb\*?([^\w\s]).*?\1|\\[\\%]|%.*|\\iffalse\b(?s:.*?)(?:\\fi\b|\Z)"
+    r"|\\begin\{(verbatim|lstlisting|comment|minted|tikzpicture|classcom|zpar)\}(?s:.*?)(?:\\end\{\2\}|\Z)"
+)
+_DEFINITION = re.compile(rf"\\(?:(?:re|provide|new)+command\*?|def)\s*\{{?(\\[A-Za-z]+)\}}?\s*({_GROUP})")
+_INPUT = re.compile(r"\\(?:input|include)\s*\{([^{}]+)\}")
+_OPENING = re.compile(rf"\\begin\s*\{{({'|'.join(TOP_LEVEL)})\*?\}}")
+_LAYOUT = (
+    r"t\d|t(?=\{)|q?quad|left|right|[bB]igg?[lr]?|noindent|znewpage|newpage|[zZ]break|ZBREAK|nextside|small"
+    r"|footnotesize|(?:small|med|big)skip|hfill|rm|it|bf|sf|tt|em|mbox|emph|text\w*|math(?:it|rm|sf|bf|tt|rel|bin|op)"
+    r"|operatorname|ensuremath|word|keyword|inherit|locpar|M|O(?=\s*\n)|displaystyle"
+)
+_BREAKS = r"also|Also|ALSO|classbreak|eol|newline|endinherit|endlocpar|par|zedline"
+_SUBSCRIPT = r"_(?:[^\W_]+|\{[^\W_]+\})"
+_TOKEN = re.compile(
+    "|".join(
+        [
+            r"(?P<box>\\(?:begin|end)\s*\{\w+\*?\})",
+            rf"(?P<newline>\\\\\*?(?:\[\s*-?[\d.]+\s*[a-z]{{2}}\s*\])?|\\(?:{_BREAKS})(?![A-Za-z]))",
+            r"(?P<where>\\(?:where|ST|zwhere)(?![A-Za-z]))",
+            r"(?P<relation>\\(?:inrel|underline)\s*\{\s*\w+\s*\})",
+            rf"(?P<layout>\\(?:[hv]space|comment|label|index|zedsize|footnote)\*?\s*{_GROUP}|\\t\{{\d+\}}"
+            rf"|\\(?:{_LAYOUT})(?![A-Za-z])|\\[,;:!\s]|[\s~&${{}}]+)",
+            r"(?P<font>\\(?:mathbb|Bbb|mathcal|widehat|hat|not)\s*(?:\{\s*[\w=]\s*\}|[A-Z=]|\\in\b|\\mem\b|\\subseteq\b)"
+            r"(?:_1|_\{1\}|\^\+|\^\{\+\})?)",
+            r"(?P<macro>\\[A-Za-z]+(?:_[1!]|_\{[1!]\}|(?<=\\pll)!)?|\\.|_\{?\\(?:copyright|cid)\}?)",
+            r"(?P<number>[0-9]+)",
+            rf"(?P<word>[^\W\d_ℕℤℝ𝔹ℙ𝔽ΔΞλμ](?:[^\W_]|\\_|{_SUBSCRIPT})*(?:[?!'′’]|\^\{{?\\prime\}}?)*)",
+            r"(?P<other>[ℕℙ𝔽∃]₁|\^\{?(?:[+*]|-1|\\sim)\}?|::=|<=>|=>|==|[<>/!]=|\.\.\.?|\[\s*\]|∥!|\|\||.)",
+        ]
+    )
+)
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_WORDS = ("div", "mod", "if", "then", "else", "partition")
+_INFIX = {*symbols.PRECEDENCE, *symbols.OPERATION_PRECEDENCE, "|", ",", ":", "==", "::=", "≙", "then", "else"}
+_CONTINUES_AFTER = _INFIX | {*"([{⟨⦇¬∀∃λμ⋀⫿;", "∃₁", "if", "let"}
+_CONTINUES_BEFORE = (_INFIX - {"↾"}) | set(")]}⟩⦈")
+
+
+@dataclass(frozen=True)
+class Token:
+    """`kind` is `name`, `prefix`, `relation`, `number`, `symbol`, `begin` or `end`."""
+
+    kind: str
+    text: str
+    span: Span
+
+
+@dataclass(frozen=True)
+class Lexed:
+    boxes: list[list[Token]]  # each from its `begin` on
+    inputs: list[tuple[str, Span]]
+
+
+def lex(source: Source) -> Lexed:
+    text = _UNREAD.sub(lambda m: m[0] if m[0] in ("\\\\", "\\%") else " " * len(m[0]), source.text)
+    if (end := text.find("\\end{document}")) >= 0:
+        text = text[:end]
+    definitions = {m[1]: list(_scan(Span(source, *m.span(2)), text, {})) for m in _DEFINITION.finditer(text)}
+    definitions = {name: tokens for name, tokens in definitions.items() if name not in symbols.SYMBOL_OF}
+    boxes, position = [], 0
+    while opening := _OPENING.search(text, position):
+        boxes.append(_box(_scan(Span(source, opening.start(), len(text)), text, definitions)))
+        position = boxes[-1][-1].span.end
+    relations = {name for box in boxes for name in _declared_infix(box)}
+    inputs = [(m[1].strip(), Span(source, *m.span())) for m in _INPUT.finditer(text)]
+    return Lexed([_joined(box, relations) for box in boxes], inputs)
+
+
+def phrase(span: Span) -> list[Token]:
+    return _joined(list(_scan(span, span.source.text, {})), set())
+
+
+def _box(tokens: Iterator[Token]) -> list[Token]:
+    """Up to its `end`, or without one, up to the next class."""
+    box = [next(tokens)]
+    for token in tokens:
+        if token.kind == "begin" and token.text == "class":
+            break
+        box.append(token)
+        if token.kind == "end" and token.text == box[0].text:
+            break
+    return box
+
+
+def _scan(span: Span, text: str, definitions: Mapping[str, Sequence[Token]]) -> Iterator[Token]:
+    position, heading_end = span.start, -1
+    while match := _TOKEN.match(text, position, span.end):
+        place, kind, position = Span(span.source, *match.span()), match.lastgroup, match.end()
+        if 0 <= heading_end <= place.start:
+            yield Token("symbol", NEWLINE, Span(span.source, place.start, place.start))
+            heading_end = -1
+        if kind == "box":
+            word, name = re.findall(r"\w+", match[0])
+            argument = (
+                re.compile(rf"\s*{_GROUP}").match(text, position, span.end) if word == "begin" else None
+            )
+            if name in BOXES:
+                yield Token(word, "state" if match[0].endswith("schema*}") else name, place)
+                heading_end = argument.end() if argument and name in ("class", "op", "schema") else -1
+            elif argument and name in ("array", "tabular", "minipage"):
+                position = argument.end()
+        elif match[0] in definitions:
+            yield from (replace(token, span=place) for token in definitions[match[0]])
+        elif kind != "layout":
+            yield _token(kind or "", match[0], place)
+
+
+def _token(kind: str, text: str, span: Span) -> Token:
+    if kind in ("newline", "where"):
+        return Token("symbol", NEWLINE if kind == "newline" else WHERE, span)
+    if kind == "relation":
+        return Token(kind, re.findall(r"\w+", text)[1], span)
+    if kind == "number":
+        return Token(kind, text, span)
+    if kind == "word":
+        text = re.sub(r"\^\{?\\prime\}?|[′’]", "'", text)
+        text = re.sub(r"(?<!\\)_\{?(\d+)\}?", lambda m: m[1].translate(_SUBSCRIPTS), text)
+        text = re.sub(r"[\\{}]", "", text)
+        return Token("symbol" if text in _WORDS else "name", symbols.SYMBOL_OF.get(text, text), span)
+    text = re.sub(r"\s", "", text).replace("_{1}", "_1").replace("\\Bbb", "\\mathbb")
+    text = re.sub(
+        r"^(\\math\w\w|\\mathcal)([A-Z])", r"\1{\2}", "_\\copyright" if text[:2] in ("_{", "_\\") else text
+    )
+    symbol = symbols.SYMBOL_OF.get(text, text)
+    if symbol in symbols.PREFIXES:
+        return Token("prefix", symbol, span)
+    is_name = symbol in symbols.NAMES or (symbol[0] == "\\" and symbol[1:2].isalpha())
+    return Token("name" if is_name else "symbol", symbol.removeprefix("\\") if is_name else symbol, span)
+
+
+def _declared_infix(tokens: Sequence[Token]) -> Iterator[str]:
+    for before, name, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if before.text == after.text == "_" and name.kind == "name":
+            yield name.text
+
+
+def _joined(tokens: Sequence[Token], relations: set[str]) -> list[Token]:
+    """Without the line breaks that only continue a phrase."""
+    kept: list[Token] = []
+    for token in tokens:
+        if token.kind == "name" and token.text in relations:
+            token = replace(token, kind="relation")
+        last = kept[-1] if kept else token
+        if token.text == NEWLINE and (last.text == NEWLINE or _is_among(last, _CONTINUES_AFTER)):
+            continue
+        if kept and last.text == NEWLINE and _is_among(token, _CONTINUES_BEFORE):
+            kept.pop()
+        kept.append(token)
+    return kept
+
+
+def _is_among(token: Token, continuing: set[str]) -> bool:
+    return token.kind == "relation" or (token.kind == "symbol" and token.text in continuing)
