@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -68,7 +69,7 @@ def usual_jobs(methods: int) -> int:
 def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), _prepare, (sys.getrecursionlimit(),)
+        jobs, multiprocessing.get_context("spawn"), _prepare, (sys.getrecursionlimit(), gc.get_threshold())
     )
     try:
         yield pool
@@ -87,9 +88,10 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-def _prepare(recursion_limit: int) -> None:
+def _prepare(recursion_limit: int, thresholds: tuple[int, int, int]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.setrecursionlimit(recursion_limit)
+    gc.set_threshold(*thresholds)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from jmlanim.animation.draft import Opened
 from jmlanim.animation.encoding.values import Seq
+from jmlanim.animation.execution import ENDS
 from jmlanim.animation.parts import Part, cells_of, element_of, fields_of, length_of
 from jmlanim.animation.settling import literal_of, settle, text_in
 from jmlanim.animation.state import State
@@ -85,9 +86,10 @@ def instance(steps: Sequence[Step], extra: Sequence[Term] = ()) -> Instance | An
     return instance_of(steps, settled.answer.model) if isinstance(settled.answer, Yes) else settled.answer
 
 
-def instance_of(steps: Sequence[Step], model: Model) -> Instance | Unknown:
+def instance_of(steps: Sequence[Step], model: Model, recheck: bool = True) -> Instance | Unknown:
     state = steps[-1].state
-    if found := objections(state, model, (taken for step in steps for taken in step.calls)):
+    calls = (each for step in steps for each in (*step.calls[:ENDS], *step.calls[ENDS:][-ENDS:]))
+    if recheck and (found := objections(state, model, calls)):
         return Unknown(f"the interpreter rejects the solver's witness ({found[0]}); please report this")
     writer = _Writer(state, model)
     try:

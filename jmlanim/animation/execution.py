@@ -32,10 +32,15 @@ from jmlanim.solver import Fact, Term, Yes
 # Inside these a call may not happen at all, or happen many times, so it is no step of its own.
 _CONDITIONAL = (ex.Quantifier, ex.Logic, ex.Conditional, ex.Let, ex.SeqOf, ex.Old)
 
+# How many calls at each end of a long repetition stand for the rest.
+ENDS = 2
+
 
 class Execution:
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, draft: Draft, sketchy: bool = False) -> None:
+        """A `sketchy` repetition leaves out quantified postconditions, except at its ends. It then knows
+        less of the state, and takes a time that grows with the count and not with its square."""
+        self.draft, self._sketchy = draft, sketchy
         self.terms = draft.terms
         self.result: Symbolic | None = None
         self._values: dict[Variable, Symbolic] = {}
@@ -45,8 +50,9 @@ class Execution:
         draft = self.draft
         match statement:
             case Invoke():
-                for _ in range(statement.repeat):
-                    self.result = self.call(statement.call, statement)
+                for done in range(statement.repeat):
+                    sketch = self._sketchy and ENDS <= done < statement.repeat - ENDS
+                    self.result = self.call(statement.call, statement, sketch)
                     if draft.state.store.contradictory:
                         break
                 if statement.result and self.result is not None:
@@ -90,7 +96,9 @@ class Execution:
         draft.demand([Demand(self.terms.true, predicate, Origin("implicit", text, draft.step, expr.span))])
         return found[0]
 
-    def call(self, expr: ex.Call | ex.New, how: Invoke | None = None) -> Symbolic | None:
+    def call(
+        self, expr: ex.Call | ex.New, how: Invoke | None = None, sketch: bool = False
+    ) -> Symbolic | None:
         draft = self.draft
         invocation = self._invocation(expr)
         draft.use(invocation.method.owner)
@@ -99,7 +107,7 @@ class Execution:
         for target, _ in transition.targets:
             draft.rely_on(target.method)
         exit_ = _exit(transition, how, expr.span) if how else Exit()
-        outcome = transition.outcome(exit_)
+        outcome = [each for each in transition.outcome(exit_) if not (sketch and each.predicate.holds.height)]
         draft.last_call_from = len(draft.facts)
         draft.add(transition.structure)
         draft.demand([*transition.entry, *transition.selection(exit_), *outcome])

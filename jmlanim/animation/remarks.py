@@ -134,7 +134,7 @@ def _omissions(taken: Taken) -> Iterator[Diagnostic]:
     """Values that are open because the contract is silent, with the option that would help."""
     transition = taken.transition
     method, options = transition.method, transition.setting.options
-    if method.owner.origin != "source" or taken.exit.thrown:
+    if method.owner.origin != "source" or method.owner.outcome_enables or taken.exit.thrown:
         return
     simplify, terms = transition.setting.store.simplify, transition.terms
     applying = [case for case in transition.cases if simplify(transition.applies(case)) is not terms.false]

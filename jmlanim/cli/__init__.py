@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -36,6 +37,7 @@ EPILOG = """examples:
 exit status: 0 nothing wrong, 1 a finding, 2 bad input, 3 something was left undecided"""
 
 INTERRUPTED = 130
+_YOUNG_OBJECTS = 200_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,6 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     # Expressions and terms are walked recursively; the reader limits their depth well below this.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))
+    # Terms are many and long-lived, so the usual collections would find little and cost much.
+    gc.set_threshold(_YOUNG_OBJECTS)
     arguments = _parser(words[0]).parse_args(words)
     try:
         status: int = import_module(f"jmlanim.cli.{arguments.command}").main(arguments)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import reduce
 
-from jmlanim.analysis.explore import OUTER, plans
-from jmlanim.analysis.explore.plans import Choice, Existing, Plan, Planner, name_of
+from jmlanim.analysis.explore import plans
+from jmlanim.analysis.explore.plans import Choice, Existing, Plan, Planner
+from jmlanim.analysis.explore.realising import Route, tidied
 from jmlanim.analysis.explore.tracks import blank_fields
 from jmlanim.analysis.explore.unrolling import acts, steadiness
 from jmlanim.animation.draft import Draft
@@ -19,14 +20,17 @@ from jmlanim.animation.steps import Step, conclude
 from jmlanim.animation.validity import properties_of
 from jmlanim.model import expressions as ex
 from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.contracts import Everything
 from jmlanim.model.expressions import Variable
 from jmlanim.model.statements import Assume, Bind, Invoke, Statement
-from jmlanim.model.types import ClassType, erased, is_reference, is_subtype, substituted, type_arguments
+from jmlanim.model.types import ClassType, erased
 from jmlanim.solver import Term
+from jmlanim.testgen.scenes import Scene, Trial
 
 # Enough to tell the first, the last and a middle element apart.
 SEVERAL = 4
-MOST_MOVES = 12
+MOST_MOVES = 8
+MOST_FILLED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +76,7 @@ class Preamble:
     def _take(self, item: Statement | Existing) -> Preamble | None:
         statement, draft = item.statement if isinstance(item, Existing) else item, Draft(self.state)
         try:
-            Execution(draft).run(statement)
+            Execution(draft, sketchy=True).run(statement)
             likely = [*steadiness(draft)] if draft.calls else []
             if acts(statement):
                 draft.demand(properties_of(draft.state))
@@ -89,93 +93,92 @@ class Preamble:
         return replace(self, steps=(*self.steps, step), likely=(*self.likely, *likely))
 
     def used(self, variable: Variable) -> Iterator[Preamble]:
-        """The object after each of its methods, after one of them several times, and after them all."""
+        """The object after each of its methods, after one of them twice, and then `busy`."""
+        once = {at: later for at in range(len(self._moves(variable))) if (later := self._moved(variable, at))}
+        yield from once.values()
+        for at, later in once.items():
+            if _accumulates(method := _method_of(self._moves(variable)[at])) and _is_framed(method):
+                yield from filter(None, [later._moved(variable, at)])
+        yield from self.busy(variable)
+
+    def busy(self, variable: Variable) -> Iterator[Preamble]:
+        """The object after one of its methods several times, and after them all."""
+        framed = [at for at, each in enumerate(self._moves(variable)) if _is_framed(_method_of(each))]
+        for at in (each for each in framed if _accumulates(_method_of(self._moves(variable)[each]))):
+            if (later := self._after(variable, [at] * SEVERAL)).calls > self.calls + 1:
+                yield later
+        if (later := self._after(variable, framed)).calls > self.calls + 1:
+            yield later
+
+    def filled(self, variable: Variable) -> Iterator[Preamble]:
+        """The object one call short of what a method admits, and at that limit."""
+        for at, (*supply, call) in enumerate(self._moves(variable)):
+            assert isinstance(call, Invoke)
+            ready = (
+                self.then(supply)
+                if _is_framed(method := _method_of([call])) and _accumulates(method)
+                else None
+            )
+            if ready and (count := _capacity(ready.state, call, method)) > SEVERAL:
+                short = ready.then([replace(call, repeat=count - 1)])
+                yield from filter(None, [short, short and short._moved(variable, at)])
+
+    def fixed(self) -> Preamble | None:
+        """With typical values for what is open, so that later questions need not solve for them."""
+        trial = Scene(self.steps, []).trial(self.likely, {}, "used")
+        if not isinstance(trial, Trial):
+            return None
+        statements = tuple(each.statement for each in self.steps if each.statement)
+        calls = tidied(Route(self.state, statements, self.subject, {}, 0), trial.statements)[0]
+        return replace(self, steps=self.steps[:1], likely=()).then(calls)
+
+    def _moves(self, variable: Variable) -> list[Plan]:
         type_ = erased(variable.type)
         if not isinstance(type_, ClassType) or type_.decl.origin != "source":
-            return
+            return []
+        return self.planner.moves(type_.decl, variable, plans.MAX_NESTING)[:MOST_MOVES]
 
-        def moved(start: Preamble, at: int) -> Preamble | None:
-            return start.then(start.planner.moves(type_.decl, variable, plans.MAX_NESTING)[at])
+    def _moved(self, variable: Variable, at: int) -> Preamble | None:
+        return self.then(self._moves(variable)[at])
 
-        count = min(len(self.planner.moves(type_.decl, variable, plans.MAX_NESTING)), MOST_MOVES)
-        once = {}
-        for at in range(count):
-            if later := moved(self, at):
-                once[at] = later
-                yield later
-        everything = self
-        for at in range(count) if count > 1 else ():
-            everything = moved(everything, at) or everything
-        yield from [everything] if everything.calls > self.calls + 1 else []
-        for at, later in once.items():
-            if _accumulates(later.steps[-1]):
-                for _ in range(SEVERAL - 1):
-                    later = moved(later, at) or later
-                yield from [later] if later is not once[at] else []
-
-    def supplied(self, method: Method) -> Iterator[Preamble]:
-        """With plain arguments first, and then with one argument at a time that is special."""
-        types = type_arguments(self.subject.type) if self.subject else {}
-        wanted = [replace(each, type=substituted(each.type, types)) for each in method.parameters]
-        if method.constructor and (link := method.owner.members.outer_field):
-            wanted.insert(0, Variable(OUTER, link.type))
-        start: Preamble | None = self
-        starts = []
-        for each in wanted:
-            starts.append(start)
-            start = start and start._plainly([each])
-        yield from [start] if start else []
-        for at, (before, each) in enumerate(zip(starts, wanted, strict=True)):
-            for special in before._specially(each) if before and each.name != OUTER else ():
-                if whole := special._plainly(wanted[at + 1 :]):
-                    yield whole
-
-    def _plainly(self, wanted: Sequence[Variable]) -> Preamble | None:
-        reached: Preamble | None = self
-        for each in wanted:
-            if reached:
-                planner, variable, reached = reached._naming(each)
-                reached = reached.then(planner.value(variable))
-        return reached
-
-    def _naming(self, parameter: Variable) -> tuple[Planner, Variable, Preamble]:
-        planner = self.planner
-        variable = planner.variable("outer" if parameter.name == OUTER else parameter.name, parameter.type)
-        return planner, variable, replace(self, arguments={**self.arguments, parameter.name: variable})
-
-    def _specially(self, parameter: Variable) -> Iterator[Preamble]:
-        if not is_reference(parameter.type):
-            return
-        planner, variable, start = self._naming(parameter)
-        name, bare = parameter.name, erased(variable.type)
-        ways: dict[str, Plan] = {}
-        if parameter.nullable:
-            ways[f"{name} is null"] = (Bind(variable, ex.Constant(None, type=bare)),)
-        others = {"this": self.subject, **self.arguments} if not _is_value(bare) else {}
-        for label, other in others.items():
-            if other and is_subtype(other.type, bare):
-                ways[f"{name} is {label}"] = (Bind(variable, name_of(other)),)
-        made = (
-            plans.makers_by_class(self.state.engine.program, bare.decl) if isinstance(bare, ClassType) else {}
-        )
-        for decl, maker in made.items() if len(made) > 1 else ():
-            ways[f"{name} is a {decl.name}"] = planner.making(maker, variable, 1)
-        shaped = partial(replace, start)
-        yield from filter(None, (shaped(shape=shape).then(plan) for shape, plan in ways.items()))
-        if plain := start.then(planner.value(variable)):
-            yield from plain.used(variable)
+    def _after(self, variable: Variable, moves: Iterable[int]) -> Preamble:
+        """Those that can happen."""
+        return reduce(lambda reached, at: reached._moved(variable, at) or reached, moves, self)
 
 
-def _is_value(type_: object) -> bool:
-    return isinstance(type_, ClassType) and type_.decl.package == "java.lang" and type_.decl.final
+def _method_of(move: Sequence[object]) -> Method:
+    last = move[-1]
+    assert isinstance(last, Invoke) and isinstance(last.call, ex.Call)
+    return last.call.method
 
 
-def _accumulates(step: Step) -> bool:
+def _is_framed(method: Method) -> bool:
+    """After a call that may change everything, no test can count on the state."""
+    return not any(Everything in map(type, case.frame.locations) for case in method.cases)
+
+
+def _accumulates(method: Method) -> bool:
     """Whether making the call again can lead further, as a setter's cannot."""
-    clauses = (each for case in step.calls[-1].transition.cases for each in case.ensures)
-    cases = step.calls[-1].transition.cases
-    reads_before = any(isinstance(node, ex.Old) for each in clauses for node in ex.walk(each.expr))
-    return reads_before or any(each.keyword == "old" for case in cases for each in case.entry)
+    clauses = [clause for case in method.cases for clause in (*case.entry, *case.ensures)]
+    return any(c.keyword == "old" or ex.Old in map(type, ex.walk(c.expr)) for c in clauses)
+
+
+def _capacity(state: State, call: Invoke, method: Method) -> int:
+    """How often the call can be made, if that is plain and a constant of the class suggests it. Else 0."""
+    clauses = [c for decl in method.owner.lineage for c in decl.spec.invariants]
+    clauses += (each for case in method.cases for each in case.entry)
+    values = (node.value for each in clauses for node in ex.walk(each.expr) if isinstance(node, ex.Constant))
+    limit = max((each for each in values if isinstance(each, int) and each <= MOST_FILLED), default=0)
+    draft = Draft(state)
+    for count in range(limit + 2):
+        before = draft.state.store
+        Execution(draft).call(call.call, call, sketch=True)
+        if draft.state.store.contradictory:
+            return count
+        entry = draft.calls[-1].transition.precondition
+        if count and not all(before.simplify(each.met(draft.terms)).is_constant for each in entry):
+            break
+    return 0
 
 
 def beginnings(engine: Engine, decl: ClassDecl) -> Iterator[Preamble]:

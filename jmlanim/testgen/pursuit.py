@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 from jmlanim.animation.feasibility import ArbitraryState
 from jmlanim.model.classes import ClassDecl, Method
@@ -17,13 +17,15 @@ from jmlanim.testgen.criteria import Standing
 from jmlanim.testgen.goals import Approach, Goal, behavior_goals
 from jmlanim.testgen.logic import TRUE, Atom, Formula
 from jmlanim.testgen.reaching import Stages, States
-from jmlanim.testgen.scenes import Trial, briefly
+from jmlanim.testgen.scenes import BRIEF_SECONDS, Trial, briefly
 from jmlanim.testgen.stages import Stage
 from jmlanim.testgen.styles import GREATEST, LARGE, LEAST, NEGATIVE, ZERO, Style, styles_of
 from jmlanim.testgen.tally import Entry, Mark, Possibility, covered, criterion_entries
 
 # A goal that this many stages allow and do not force is taken not to be forced by any.
-_MOST_UNFORCED = 4
+_MOST_UNFORCED = 2
+# Once a method's boundaries have taken this share of the time-out, each question gets only so long.
+_BOUNDARY_SHARE, _HASTY_SECONDS = 0.3, 0.2
 
 
 class Pursuit:
@@ -40,8 +42,11 @@ class Pursuit:
         behaviors = behavior_goals(method)
         found = [Entry(of, method, each.kind, each.text, self._pursue(each)) for each in behaviors]
         found += criterion_entries(criterion, method, of, self._pursue)
+        patience = time.monotonic() + self._solver.timeout * _BOUNDARY_SHARE
+        for goal in boundary_goals(method, of):
+            with briefly(self._solver, BRIEF_SECONDS if time.monotonic() < patience else _HASTY_SECONDS):
+                found.append(Entry(of, method, goal.kind, goal.text, self._pursue(goal)))
         with briefly(self._solver):
-            found += (Entry(of, method, g.kind, g.text, self._pursue(g)) for g in boundary_goals(method, of))
             found += self._in_used_states([g for g, e in zip(behaviors, found, strict=False) if e.mark.trial])
             found += self._values(combine)
         return self._minimised(found)
@@ -63,17 +68,18 @@ class Pursuit:
             if self._meets(stage, trial, goal, condition):
                 return self._covered(stage, trial, condition, goal.exit is None or not goal.exit.behavior)
         unforced: list[tuple[Stage, Trial]] = []
-        if mark := self._on(islice(self._stages, 1), goal, condition, unforced):
+        if mark := self._on(islice(self._stages.near(), 1), goal, condition, unforced):
             return mark
         possible = self._possibility.mark(condition, goal.exit)
         if possible.standing in (Standing.IMPOSSIBLE, Standing.UNADMITTED):
             return possible
-        if mark := self._on(islice(self._stages, 1, None), goal, condition, unforced):
+        if mark := self._on(islice(self._stages.near(), 1, None), goal, condition, unforced):
+            return mark
+        if not unforced and (mark := self._on(self._stages.far(), goal, condition, unforced)):
             return mark
         optional = goal.kind == "boundary" and (unforced or condition is not goal.condition)
         if not optional and possible.standing is Standing.UNREACHED:
-            with briefly(self._solver) if goal.kind == "boundary" else nullcontext():
-                found = self._stages.search(condition, goal.exit)
+            found = self._stages.search(condition, goal.exit, vital=goal.kind != "boundary" and not unforced)
             if mark := self._on([found] if found else [], goal, condition, unforced):
                 return mark
         if unforced:
@@ -84,7 +90,6 @@ class Pursuit:
     def _on(
         self, stages: Iterable[Stage], goal: Goal, condition: Formula, unforced: list[tuple[Stage, Trial]]
     ) -> Mark | None:
-        tried = 0
         for stage in stages:
             seed = f"{self._method.name} {len(self._trials)}"
             trial = stage.trial(stage.call.wanted(condition, goal.exit), {}, seed)
@@ -92,7 +97,7 @@ class Pursuit:
                 if stage.forces(trial, condition):
                     return self._covered(stage, trial, condition, goal.exit is None)
                 unforced.append((stage, trial))
-                if (tried := tried + 1) >= _MOST_UNFORCED:
+                if len(unforced) >= _MOST_UNFORCED:
                     break
         return None
 
@@ -125,22 +130,23 @@ class Pursuit:
 
     def _in_used_states(self, behaviors: Sequence[Goal]) -> Iterator[Entry]:
         """Each behaviour once more where most has happened before, and each special argument."""
-        special = list(self._stages.special())
-        busy = sorted(chain(self._stages.used(), special), key=lambda each: -each.preamble.calls)
+        busy = sorted(self._stages.busy(), key=lambda each: -each.preamble.calls)
         for goal in behaviors:
-            for stage in (each for each in busy if not each.preamble.shape):
+            for stage in busy:
                 claims = stage.call.wanted(goal.condition, goal.exit)
                 if entry := self._valued(stage, claims, {}, f"{goal.text} after other calls"):
                     yield entry
                     break
-        for stage in (each for each in special if each.preamble.shape):
+        for stage in self._stages.special:
             yield from filter(
                 None, [self._valued(stage, stage.call.wanted(TRUE, None), {}, stage.preamble.shape)]
             )
 
     def _values(self, combine: str | None) -> Iterator[Entry]:
         """The arguments at their extremes, combined; then all inputs in one style."""
-        stage = next((s for s in self._stages if isinstance(s.ask(s.call.wanted(TRUE, None)), Yes)), None)
+        stage = next(
+            (s for s in self._stages.near() if isinstance(s.ask(s.call.wanted(TRUE, None)), Yes)), None
+        )
         if stage is None:
             return
         claims = stage.call.wanted(TRUE, None)
@@ -155,7 +161,7 @@ class Pursuit:
         rows = [
             (each.text, each.styles) for each in combinations(factors, combine or "pairwise", lambda: True)
         ]
-        alike = [LARGE, NEGATIVE, ZERO, *([LEAST, GREATEST] if len(inputs) > len(factors) else [])]
+        alike = [LARGE, NEGATIVE, ZERO] * bool(factors) + [LEAST, GREATEST] * (len(inputs) > len(factors))
         rows += ((f"{each.word} values", dict.fromkeys(inputs.values(), each)) for each in alike)
         for text, row in rows if inputs else ():
             yield from filter(None, [self._valued(stage, claims, row, text)] if text else [])

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 from typing import Generic, TypeVar
 
 from jmlanim.analysis.explore import DEPTH, Explorer, Found, Scene
@@ -13,10 +15,11 @@ from jmlanim.analysis.explore.realising import Route
 from jmlanim.animation.encoding.invocation import Exit
 from jmlanim.animation.encoding.values import Unsupported
 from jmlanim.animation.engine import Engine
-from jmlanim.model import expressions as ex
 from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import Variable
 from jmlanim.model.statements import Invoke, Statement
 from jmlanim.solver import Term
+from jmlanim.testgen import arguments
 from jmlanim.testgen.logic import Formula
 from jmlanim.testgen.preambles import Preamble, beginnings
 from jmlanim.testgen.stages import Call, Stage
@@ -25,7 +28,7 @@ T = TypeVar("T")
 MOST_REPEATS = 1000
 _SHALLOW = 2
 # Of the time-out: for one goal's search, and for all the searches on one class.
-_GOAL_SHARE, _CLASS_SHARE = 0.6, 1.5
+_GOAL_SHARE, _CLASS_SHARE = 0.4, 0.8
 
 
 class _Lazy(Generic[T]):
@@ -58,33 +61,39 @@ class States:
         self._engine, self._decl = engine, decl
         self.empty = Preamble.empty(engine, decl)
         self.plain = [self.empty] if static else list(beginnings(engine, decl))
-        self.used = _Lazy(
-            each for start in self.plain[:2] if start.subject for each in start.used(start.subject)
-        )
+        self.used, self.filled = (_Lazy(self._prepared(each)) for each in (Preamble.used, Preamble.filled))
+        self.busy = _Lazy(filter(None, map(Preamble.fixed, self._prepared(Preamble.busy))))
         self.found: list[Preamble] = []
-        self._explorer = Explorer(engine, decl, static=static, progress=self._check_time)
+        self._explorer = Explorer(engine, decl, static=static, meanwhile=self._check_time)
         self._seconds_left, self._deadline = engine.solver.timeout * _CLASS_SHARE, 0.0
         self._goal_seconds = engine.solver.timeout * _GOAL_SHARE
 
-    def search(self, method: Method, condition: Formula, exit_: Exit | None) -> Preamble | None:
-        """With the method's arguments. Its part on the subject is kept for other goals."""
+    def _prepared(self, preparation: arguments.Preparation) -> Iterator[Preamble]:
+        return (
+            each for start in self.plain[:2] if start.subject for each in preparation(start, start.subject)
+        )
+
+    def search(self, method: Method, condition: Formula, exit_: Exit | None, vital: bool) -> Preamble | None:
+        """With the method's arguments. A `vital` one gets some time even when the class's is used up."""
 
         def goal(scene: Scene) -> Term:
-            self._check_time(0)
+            self._check_time()
             call = Call(*scene.call(method))
-            known, admitted, promised, met, outcome = call.wanted(condition, exit_)
+            known, admitted, outcome, promised, met = call.wanted(condition, exit_)
             scene.assume(*call.structure, known, promised)
             return scene.terms.and_(admitted, met, outcome)
 
         start, found = time.monotonic(), None
-        self._deadline = start + min(self._seconds_left, self._goal_seconds)
+        self._deadline = start + min(
+            max(self._seconds_left, vital * self._goal_seconds / 4), self._goal_seconds
+        )
         with suppress(_OutOfPatience):
-            for depth, repeats in ((_SHALLOW, MOST_REPEATS), (DEPTH, 0)):
+            for depth, repeats in ((_SHALLOW, 0 if any(self.filled) else MOST_REPEATS), (DEPTH, 0)):
                 outcome = self._explorer.reach(goal, depth, prefer_forced=True, repeats=repeats)
                 found = outcome if isinstance(outcome, Found) and (outcome.forced or not found) else found
                 if found and found.forced:
                     break
-        self._seconds_left -= 0 if found else time.monotonic() - start
+        self._seconds_left -= time.monotonic() - start
         return self._replayed(found.route) if found and found.route else None
 
     def _replayed(self, route: Route) -> Preamble | None:
@@ -95,12 +104,12 @@ class States:
         whole = prepared and prepared.then(route.statements[cut:])
         return whole and replace(whole, arguments=dict(route.unknowns))
 
-    def _check_time(self, depth: int) -> None:
+    def _check_time(self) -> None:
         if time.monotonic() > self._deadline:
             raise _OutOfPatience
 
 
-def _concerns(statement: Statement, subject: ex.Variable | None) -> bool:
+def _concerns(statement: Statement, subject: Variable | None) -> bool:
     if subject is None:
         return False
     receiver = getattr(statement.call, "receiver", None) if isinstance(statement, Invoke) else None
@@ -109,45 +118,53 @@ def _concerns(statement: Statement, subject: ex.Variable | None) -> bool:
 
 
 class Stages:
+    """Each is built when it is first needed."""
+
     def __init__(self, states: States, method: Method) -> None:
         self._states, self._method = states, method
-        self._on: dict[Preamble, _Lazy[Stage]] = {}
+        self._plainly = cache(self._with_plain_arguments)
         self._searched: list[Stage] = []
+        self.special = self._varied(arguments.specially)
+        self._used, self._busy, self._filled = (
+            self._varied(partial(arguments.prepared, preparation=each))
+            for each in (Preamble.used, Preamble.busy, Preamble.filled)
+        )
 
     def plain(self) -> Iterator[Stage]:
         """One for each way to create the object."""
-        return self._first(self._states.plain)
+        return self._on(self._states.plain)
 
-    def special(self) -> Iterator[Stage]:
-        """Those with an argument that is null, an alias, of a subclass, or has been used before."""
-        for each in self._states.plain[:1]:
-            yield from list(self._after(each))[1:]
+    def busy(self) -> Iterator[Stage]:
+        """Where the object or the arguments have been through several calls."""
+        return chain(self._on(self._states.busy), self._busy)
 
-    def used(self) -> Iterator[Stage]:
-        return self._first(self._states.used)
+    def near(self) -> Iterator[Stage]:
+        states = self._states
+        found = chain(self._on(states.found), self._searched)
+        return chain(self.plain(), self._on(states.used), self._used, self.special, found)
 
-    def __iter__(self) -> Iterator[Stage]:
-        yield from self.plain()
-        yield from self.used()
-        yield from self.special()
-        yield from self._first(self._states.found)
-        yield from self._searched
+    def far(self) -> Iterator[Stage]:
+        return chain(self._on(self._states.filled), self._filled)
 
-    def search(self, condition: Formula, exit_: Exit | None) -> Stage | None:
-        if preamble := self._states.search(self._method, condition, exit_):
+    def search(self, condition: Formula, exit_: Exit | None, vital: bool) -> Stage | None:
+        if preamble := self._states.search(self._method, condition, exit_, vital):
             self._searched.append(Stage(preamble, self._method))
             return self._searched[-1]
         return None
 
-    def _first(self, preambles: Iterable[Preamble]) -> Iterator[Stage]:
-        return filter(None, (next(iter(self._after(each)), None) for each in preambles))
+    def _on(self, preambles: Iterable[Preamble]) -> Iterator[Stage]:
+        return filter(None, map(self._plainly, preambles))
 
-    def _after(self, preamble: Preamble) -> _Lazy[Stage]:
-        if preamble not in self._on:
-            self._on[preamble] = _Lazy(self._staged(preamble))
-        return self._on[preamble]
+    def _with_plain_arguments(self, start: Preamble) -> Stage | None:
+        return self._staged(arguments.plainly(start, arguments.wanted_by(self._method, start)))
 
-    def _staged(self, preamble: Preamble) -> Iterator[Stage]:
-        for each in preamble.supplied(self._method):
-            with suppress(Unsupported):
-                yield Stage(each, self._method)
+    def _varied(self, vary: Callable[[Preamble, list[Variable]], Iterator[Preamble]]) -> _Lazy[Stage]:
+        # The last constructor tends to take arguments, and so to leave the most open.
+        starts = self._states.plain[-1:]
+        varied = (each for start in starts for each in vary(start, arguments.wanted_by(self._method, start)))
+        return _Lazy(filter(None, map(self._staged, varied)))
+
+    def _staged(self, preamble: Preamble | None) -> Stage | None:
+        with suppress(Unsupported):
+            return preamble and Stage(preamble, self._method)
+        return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -23,15 +24,34 @@ from jmlanim.testgen.taste import Taste
 
 # Boundaries and extremes are many and none is essential, so each gets less time than `timeout`.
 BRIEF_SECONDS = 2.0
+_GLANCE_SECONDS = 0.5
 
 
 @contextmanager
-def briefly(solver: Solver) -> Iterator[None]:
-    usual, solver.timeout = solver.timeout, min(solver.timeout, BRIEF_SECONDS)
+def briefly(solver: Solver, seconds: float = BRIEF_SECONDS) -> Iterator[None]:
+    usual, solver.timeout = solver.timeout, min(solver.timeout, seconds)
     try:
         yield
     finally:
         solver.timeout = usual
+
+
+class Narrowing:
+    """Adds claims to a store. All but the last two tend to recur, so those are added and solved once."""
+
+    def __init__(self, solver: Solver) -> None:
+        self._solver = solver
+        self._stores: dict[tuple[object, ...], Store] = {}
+
+    def __call__(self, store: Store, claims: Sequence[Term]) -> Store:
+        for part in (claims[:-2], claims[-2:]):
+            if (key := (store, *part)) not in self._stores:
+                self._stores[key] = store.assume(*part)
+                if part and len(key) - 1 == len(claims) - 2:
+                    with briefly(self._solver, _GLANCE_SECONDS):
+                        self._solver.solve(self._stores[key])
+            store = self._stores[key]
+        return store
 
 
 @dataclass(eq=False)
@@ -74,6 +94,8 @@ class Scene:
         self.solver = self.state.engine.solver
         self.store = self.state.store
         self.inputs = open_parts(steps)
+        self.narrowed = Narrowing(self.solver)
+        self.rechecks = math.inf  # how many more trials the interpreter has to confirm
 
     def keep_arrays_short(self, heap: Heap, objects: Sequence[Reached]) -> None:
         """A test should allocate nothing huge, unless the contract leaves no choice."""
@@ -92,7 +114,7 @@ class Scene:
 
     def trial(self, claims: Sequence[Term], styles: Mapping[Variable, Style], seed: str) -> Trial | Answer:
         """A test in which the claims hold, or why there is none."""
-        store = self.store.assume(*claims)
+        store = self.narrowed(self.store, claims)
         answer = self.solver.solve(store)
         if not isinstance(answer, Yes):
             return answer
@@ -108,9 +130,10 @@ class Scene:
                 if isinstance(settled.answer, Yes):
                     answer, store = settled.answer, store.assume(*settled.constraints)
                     choices += settled.choices
-        instance = instance_of(self.steps, answer.model)
+        instance = instance_of(self.steps, answer.model, recheck=self.rechecks > 0)
         if isinstance(instance, Answer):
             return instance
+        self.rechecks -= 1
         trial = Trial(self, instance.statements, choices, store, answer.model)
         for free in (each for site in self.sites for each in site.free_truths):
             choices.append(free if trial.happens(free) else store.terms.not_(free))

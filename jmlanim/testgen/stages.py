@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property, lru_cache
 
 from jmlanim.analysis.check.outcomes import all_hold
 from jmlanim.analysis.explore import OUTER
 from jmlanim.analysis.explore.realising import Route, is_admitted, tidied
 from jmlanim.animation.encoding.invocation import Exit, Invocation, Setting
 from jmlanim.animation.encoding.transition import Transition
+from jmlanim.animation.steps import Step
 from jmlanim.behaviors import graph_of
 from jmlanim.model import expressions as ex
 from jmlanim.model.classes import ClassDecl, Method
@@ -23,6 +25,8 @@ from jmlanim.testgen.preambles import Preamble
 from jmlanim.testgen.scenes import Scene, Trial
 from jmlanim.testgen.sites import Claim, Site
 from jmlanim.testgen.styles import Style
+
+_always_admitted = lru_cache(maxsize=1024)(is_admitted)
 
 
 class Call(Site):
@@ -40,7 +44,7 @@ class Call(Site):
         """That the call is legal and meets the condition, and that correct code exists for it."""
         claim, admitted = self.claim(condition), self.admitted
         outcome = self.outcome(exit_, whole=self.reads_outcome(claim.term) and not claim.term.height)
-        return [admitted.known, admitted.term, claim.known, claim.term, outcome]
+        return [admitted.known, admitted.term, outcome, claim.known, claim.term]
 
 
 class Stage:
@@ -50,13 +54,19 @@ class Stage:
         self._route = Route(preamble.steps[0].before, statements, preamble.subject, preamble.arguments, 0)
         self.call = Call(*self._route.scene(preamble.state).call(method))
         self.scene = Scene(preamble.steps, [self.call])
+        # A test assumes each precondition when it runs, so it is sound even if its preamble is not.
+        self.scene.rechecks = 1
         self.scene.store = self.scene.store.assume(*self.call.structure)
         self.scene.keep_arrays_short(preamble.state.heap, preamble.state.reach.objects)
         self._likely = preamble.likely if self.scene.allows(*preamble.likely) else ()
-        self.trials: list[Trial] = []
+
+    @cached_property
+    def _doubtful(self) -> list[Step]:
+        """The steps that only some values admit."""
+        return [each for each in self.preamble.steps if not _always_admitted(each)]
 
     def ask(self, claims: Sequence[Term]) -> Answer:
-        return self.scene.solver.solve(self.scene.store.assume(*self._likely).assume(*claims))
+        return self.scene.solver.solve(self.scene.narrowed(self.scene.store, [*self._likely, *claims]))
 
     def trial(self, claims: Sequence[Term], styles: Mapping[Variable, Style], seed: str) -> Trial | Answer:
         if not isinstance(answer := self.ask(claims), Yes):
@@ -65,7 +75,7 @@ class Stage:
         if isinstance(trial, Trial):
             statements, _, values = tidied(self._route, trial.statements)
             trial.statements = (*statements, self._invocation(trial, values))
-            trial.sure = all(is_admitted(each, trial.choices) for each in self.preamble.steps)
+            trial.sure = all(is_admitted(each, trial.choices) for each in self._doubtful)
             trial.sure &= trial.forces(self.call.admitted)
         return trial
 

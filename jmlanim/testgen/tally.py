@@ -15,7 +15,7 @@ from jmlanim.testgen.criteria import CONTRADICTORY, MAX_COMBINED_LITERALS, Findi
 from jmlanim.testgen.goals import Goal, Probe
 from jmlanim.testgen.logic import TRUE, Atom, Formula, all_of, evaluate, mapped
 from jmlanim.testgen.predicates import predicate_of
-from jmlanim.testgen.scenes import Trial
+from jmlanim.testgen.scenes import Narrowing, Trial
 from jmlanim.testgen.sites import Site
 from jmlanim.testgen.stages import Call
 
@@ -58,6 +58,7 @@ class Possibility:
     def __init__(self, state: ArbitraryState, method: Method, of: ClassDecl) -> None:
         self._solver, self._call = state.engine.solver, Call(*state.call(method, of))
         self._store = self._call.transition.setting.store.assume(*self._call.structure, self._call.valid)
+        self._narrowed = Narrowing(self._solver)
         self._marks: dict[tuple[Formula, Exit | None], Mark] = {}
 
     def mark(self, condition: Formula, exit_: Exit | None) -> Mark:
@@ -67,19 +68,19 @@ class Possibility:
         return self._marks[condition, exit_]
 
     def _mark(self, condition: Formula, exit_: Exit | None) -> Mark:
-        known, admitted, promised, met, outcome = self._call.wanted(condition, exit_)
+        known, admitted, outcome, promised, met = self._call.wanted(condition, exit_)
         levels = [
             (
-                [known, promised, met, admitted, outcome],
+                [known, admitted, outcome, promised, met],
                 Standing.UNREACHED,
                 "no calls that lead there were found",
             ),
-            ([known, promised, met, admitted], Standing.IMPOSSIBLE, "the contract allows no such outcome"),
+            ([known, admitted, promised, met], Standing.IMPOSSIBLE, "the contract allows no such outcome"),
             ([promised, met], Standing.UNADMITTED, "no case admits it, so it has no oracle"),
         ]
         bound = ""
         for claims, standing, reason in levels:
-            answer = self._solver.solve(self._store, *claims)
+            answer = self._solver.solve(self._narrowed(self._store, claims))
             if isinstance(answer, Unknown):
                 return Mark(Standing.UNKNOWN, answer.reason)
             if not isinstance(answer, No):

@@ -25,7 +25,7 @@ class Approach:
     """Searches on one class, which share their work and their time."""
 
     def __init__(self, engine: Engine, decl: ClassDecl) -> None:
-        self._engine, self._explorer = engine, Explorer(engine, decl, progress=self._check_time)
+        self._engine, self._explorer = engine, Explorer(engine, decl, meanwhile=self._check_time)
         self._seconds_left, self._deadline = engine.solver.timeout * _CLASS_SHARE, 0.0
 
     def to(self, claims: Sequence[Expr]) -> tuple[Reach, Found | None]:
@@ -47,6 +47,6 @@ class Approach:
         reason = "the calls that were found may not suffice" if isinstance(outcome, Found) else outcome.reason
         return Reach("unknown", f"whether calls lead to this state is undecided: {reason}"), None
 
-    def _check_time(self, depth: int) -> None:
-        if depth and time.monotonic() > self._deadline:
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
             raise _OutOfPatience

@@ -10,6 +10,7 @@ from jmlanim.analysis.explore.plans import Plan, Planner
 from jmlanim.analysis.explore.results import NotFound, Outcome, Undecided
 from jmlanim.analysis.explore.search import Place, Search
 from jmlanim.analysis.explore.tracks import Beginning, Track
+from jmlanim.analysis.explore.unrolling import Unroller
 from jmlanim.animation.draft import Draft
 from jmlanim.animation.encoding.values import Unsupported
 from jmlanim.animation.engine import Engine
@@ -32,7 +33,8 @@ class Explorer:
     """Searches on one class. Keep it for further goals, which then share its work.
 
     With `static` there is no subject, and only static methods are called. With `assignments`,
-    setting a field that Java lets a client set counts as a call. `progress` hears each depth.
+    setting a field that Java lets a client set counts as a call. `progress` hears each depth. `meanwhile` is
+    called often, and may raise to end a search; later ones still work.
     """
 
     def __init__(
@@ -43,10 +45,12 @@ class Explorer:
         static: bool = False,
         assignments: bool = False,
         progress: Callable[[int], object] = lambda depth: None,
+        meanwhile: Callable[[], object] = lambda: None,
         beginning: Beginning | None = None,
     ) -> None:
         self.engine, self.decl, self.progress = engine, decl, progress
         self._static, self._assignments, self._beginning = static, assignments, beginning
+        self._meanwhile = meanwhile
         self._tracks: dict[int, list[Track]] = {}
 
     def reach(
@@ -93,7 +97,10 @@ class Explorer:
 
     def _tracks_with(self, history: int) -> list[Track]:
         if history not in self._tracks:
-            self._tracks[history] = [Track(*each, self._assignments) for each in self._beginnings(history)]
+            self._tracks[history] = [
+                Track(*each, self._assignments, Unroller(self._meanwhile))
+                for each in self._beginnings(history)
+            ]
         return self._tracks[history]
 
     def _beginnings(self, history: int) -> Iterator[tuple[Beginning, Planner]]:

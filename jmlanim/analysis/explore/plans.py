@@ -103,10 +103,12 @@ def makers(program: Program, decl: ClassDecl) -> list[Method]:
 
 
 def makers_by_class(program: Program, decl: ClassDecl) -> dict[ClassDecl, Method]:
-    """One for the class and for each of its subclasses."""
+    """For the class and each of its subclasses, the one with most parameters."""
     heirs = (each for each in program.source_classes if each.inherits(decl))
     return {
-        each: found[0] for each in heirs if (found := [m for m in makers(program, each) if m.owner is each])
+        each: max(found, key=lambda maker: len(maker.parameters))
+        for each in heirs
+        if (found := [m for m in makers(program, each) if m.owner is each])
     }
 
 

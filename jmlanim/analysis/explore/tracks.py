@@ -34,9 +34,9 @@ class Beginning:
 class Track:
     """Unrolled on demand, and shared by all goals."""
 
-    def __init__(self, beginning: Beginning, planner: Planner, assignments: bool) -> None:
+    def __init__(self, beginning: Beginning, planner: Planner, assignments: bool, unroller: Unroller) -> None:
         self.beginning, self.planner, self._assignments = beginning, planner, assignments
-        self.unroller = Unroller()
+        self.unroller = unroller
         first = self.unroller.run(Unrolled(beginning.state), beginning.plan)
         self._depths = [_with_defaults(first) if first and beginning.plan else first]
         self._tallies: dict[int, Tally] = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TypeAlias
@@ -74,7 +74,8 @@ def acts(statement: Statement) -> bool:
 
 
 class Unroller:
-    def __init__(self) -> None:
+    def __init__(self, meanwhile: Callable[[], object]) -> None:
+        self._meanwhile = meanwhile
         self.skipped: dict[Diagnostic, None] = {}  # why some alternatives are missing
 
     def run(self, start: Unrolled, plan: Plan) -> Unrolled | None:
@@ -84,6 +85,7 @@ class Unroller:
             for item in plan:
                 if reached is None:
                     break
+                self._meanwhile()
                 reached = self._choose(reached, item) if isinstance(item, Choice) else _perform(reached, item)
         except Unsupported as error:
             self.skipped[error.diagnostic] = None

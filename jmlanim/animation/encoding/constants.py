@@ -83,6 +83,11 @@ class Constants:
     def box(self, value: Term, primitive: Type) -> Term:
         return self._terms.apply(self._box_functions(primitive)[0], value)
 
+    def boxed_by(self, reference: Term) -> Type | None:
+        """The class of a reference that is plainly a box."""
+        made = (each for each, (box, _) in self._boxes.items() if reference.function is box)
+        return next(map(self.box_type, made), None)
+
     def unbox(self, reference: Term, primitive: Type) -> Term:
         box, unbox = self._box_functions(primitive)
         return reference.args[0] if reference.function is box else self._terms.apply(unbox, reference)

@@ -64,6 +64,8 @@ class Knowledge:
     def dynamic_types(self, heap: Heap, reference: Term, static: Type) -> list[Type]:
         if reference in heap.constants.texts:
             return [heap.universe.string]
+        if box := heap.constants.boxed_by(reference):
+            return [box]
         candidates = heap.universe.subtypes(static)
         if len(candidates) > 1 and (reference.low or 0) > 0:
             code = self.simplify(heap.read(CLASS, reference))
