@@ -23,15 +23,20 @@ MARKS = {"yes": "can occur", "no": "cannot occur", "unknown": "undecided", "unsu
 def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a specification file or folder")
     parser.add_argument("--method", metavar="NAME", help="only this method, as NAME or CLASS.NAME")
-    add_format(parser, "dot", "mermaid")
+    parser.add_argument("--boxes", choices=("written", "unfolded"), help="show Object-Z classes instead")
+    add_format(parser, "dot", "mermaid", "latex", "svg")
     add_jobs(parser)
-    parser.epilog = (
-        "example:\n  jmlanim behaviors Purse.java --method withdraw --format dot | dot -Tsvg > withdraw.svg"
-    )
+    parser.epilog = """examples:
+  jmlanim behaviors Purse.java --method withdraw --format dot | dot -Tsvg > withdraw.svg
+  jmlanim behaviors vending.tex --boxes unfolded --format svg > vending.svg"""
 
 
 def main(arguments: argparse.Namespace) -> int:
     project = Project.read(arguments.paths, options_of(arguments))
+    if arguments.boxes or arguments.format in ("latex", "svg"):
+        from jmlanim.cli.boxes import print_boxes
+
+        return print_boxes(project.reader, arguments.boxes == "unfolded", arguments.format)
     engine = Engine(project.reader, project.options)
     methods = [m for decl in engine.program.requested for m in specified_methods(decl, arguments.method)]
     if arguments.method and not methods:

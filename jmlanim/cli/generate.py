@@ -6,15 +6,17 @@ import argparse
 from pathlib import Path
 
 from jmlanim.animation.engine import Engine
+from jmlanim.animation.script.session import Session
 from jmlanim.cli import suites
 from jmlanim.cli.common import FINE, UNDECIDED, chosen_classes, gravest, options_of, print_json, tell
 from jmlanim.cli.progress import progress
 from jmlanim.cli.table_flags import add_table_flags, tables_and_others
 from jmlanim.junit import save
+from jmlanim.junit.running import NO_CODE
 from jmlanim.model.source import InputError
 from jmlanim.testgen import report
 from jmlanim.testgen.combining import strength_of
-from jmlanim.testgen.criteria import Standing
+from jmlanim.testgen.criteria import COMPOSED, Standing
 from jmlanim.testgen.generation import Request, generate, subjects_of
 
 
@@ -28,6 +30,12 @@ def describe(parser: argparse.ArgumentParser, needs_output: bool = True) -> None
   jmlanim generate fares.xlsx -o src/test/java --combine pairwise
   jmlanim generate src/main/java -o src/test/java
   jmlanim generate Gate.java -o tests --criterion ralc --report"""
+
+
+def _heading(arguments: argparse.Namespace) -> list[str]:
+    session = Session(options_of(arguments))
+    session.paths = arguments.paths
+    return session.script(arguments.output).splitlines()
 
 
 def main(arguments: argparse.Namespace, run: bool = False) -> int:
@@ -46,10 +54,13 @@ def main(arguments: argparse.Namespace, run: bool = False) -> int:
     if not classes:
         remedy = "an interface or an abstract class is tested through its implementations, so name those too"
         raise InputError("nothing-to-test", "no method that a client can call has a contract", remedy=remedy)
+    if arguments.criterion in COMPOSED and not engine.reader.object_z:
+        raise InputError("usage", f"the criterion `{arguments.criterion}` is for Object-Z operations")
+    if run and engine.reader.object_z:
+        raise NO_CODE
+    request = Request(arguments.criterion, arguments.combine, arguments.junit, _heading(arguments))
     with progress("generating", sum(len(subjects_of(each)) for each in classes)) as advance:
-        made = generate(
-            engine, classes, Request(arguments.criterion, arguments.combine, arguments.junit), advance
-        )
+        made = generate(engine, classes, request, advance)
     tell(made.notes)
     files = save(made.suites, arguments.output, arguments.force) if arguments.output else []
     # Boundaries are a bonus, and get only a short try.

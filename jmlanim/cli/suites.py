@@ -12,7 +12,7 @@ from jmlanim.junit import Failure, RunResult, Suite, run_suites
 from jmlanim.model.options import Options
 from jmlanim.model.program import Program
 from jmlanim.model.source import Diagnostic
-from jmlanim.testgen.criteria import CRITERIA
+from jmlanim.testgen.criteria import COMPOSED, CRITERIA
 
 
 def add_suite_flags(parser: argparse.ArgumentParser, needs_output: bool = True) -> None:
@@ -22,7 +22,12 @@ def add_suite_flags(parser: argparse.ArgumentParser, needs_output: bool = True) 
     add("--junit", type=int, choices=(4, 5), default=5, help="the JUnit version (default: 5)")
     add("--classpath", action="append", default=[], metavar="JARS", help="libraries that the code needs")
     add("--combine", metavar="HOW", help="combine boundary values: all, pairwise, or N for N-way")
-    add("--criterion", choices=CRITERIA, default="calc", help="for preconditions (default: calc)")
+    add(
+        "--criterion",
+        choices=CRITERIA | COMPOSED,
+        default="calc",
+        help="the last three are for Object-Z (default: calc)",
+    )
     add("--report", action="store_true", help="show each predicate's truth table, and the goals not met")
     add_format(parser)
 

@@ -20,6 +20,11 @@ from jmlanim.model.source import NOWHERE, InputError, Span
 _FLAGS = "-ea -Xmx512m -XX:+UseSerialGC -XX:-UsePerfData -Djava.awt.headless=true"
 # The tests keep their own time. This is for a process that is too far gone to do that.
 _SILENCE_SECONDS = 120
+NO_CODE = InputError(
+    "no-code",
+    "an Object-Z class has no code to run tests on",
+    remedy="implement the interface that is written with them, and extend the test class",
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ def run_suites(
 
     `meanwhile` is called several times a second, and may raise to stop the run.
     """
+    if any(suite.tests and not suite.methods for suite in suites):
+        raise NO_CODE
     unchecked = {(each.clause, each.span): each for suite in suites for each in suite.unchecked}
     labels = {label: place for suite in suites for label, place in suite.labels.items()}
     result = RunResult()

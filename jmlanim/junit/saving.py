@@ -22,13 +22,13 @@ def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Pat
     written = []
     try:
         for path in texts:
-            if path.exists() and MARKER.encode() not in path.read_bytes() and not force:
+            if path.exists() and not force and not _is_ours(path, texts[path]):
                 remedy = "move it, choose another folder, or pass --force"
                 raise InputError("would-overwrite", f"{path} was not written by jmlanim", remedy=remedy)
         for path, draft in drafts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             written.append(draft)
-            draft.write_bytes(texts[path].encode("ascii"))
+            draft.write_bytes(texts[path].encode())
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:
@@ -39,3 +39,11 @@ def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Pat
         for draft in written:
             draft.unlink(missing_ok=True)
     return list(texts)
+
+
+def _is_ours(path: Path, new: str) -> bool:
+    """A table has no place for the marker, and is known by its header."""
+    old = path.read_bytes()
+    return (
+        old.startswith(new.partition("\n")[0].encode()) if path.suffix == ".csv" else MARKER.encode() in old
+    )

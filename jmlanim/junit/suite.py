@@ -21,7 +21,7 @@ from jmlanim.model.statements import Statement
 # A class has room for 65,535 constants. A test takes about 12 of them, and a value up to two.
 _ROOM, _TEST_WEIGHT = 20_000, 8
 # The annotation, the class of assumptions, and the arguments of its `assumeTrue`.
-_JUNIT = {
+JUNIT = {
     4: ("org.junit.Test", "org.junit.Assume", "reason, false"),
     5: ("org.junit.jupiter.api.Test", "org.junit.jupiter.api.Assumptions", "false, reason"),
 }
@@ -55,7 +55,7 @@ def write_suite(
     program: Program, class_name: str, subject: ClassDecl, tests: Sequence[TestCase], junit: int = 5
 ) -> Suite:
     """Tests that are too many for one class go on in `…2Test`, `…3Test` and so on."""
-    if junit not in _JUNIT:
+    if junit not in JUNIT:
         raise InputError("bad-option", f"`junit` takes 4 or 5, not `{junit}`")
     package = subject.package if subject.origin == "source" else ""
     stem = identifier(class_name, (), "Jml").removesuffix("Test")
@@ -97,7 +97,7 @@ class _TestClass:
 
     def write(self, subject: ClassDecl, tests: Sequence[TestCase], junit: int) -> None:
         """Adds the class to the suite, unless it has no test: JUnit 4 takes that for an error."""
-        annotation, assumptions, arguments = _JUNIT[junit]
+        annotation, assumptions, arguments = JUNIT[junit]
         methods = [lines for test in tests if (lines := self._test(test, self.names.imported(annotation)))]
         if not methods:
             return

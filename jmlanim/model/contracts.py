@@ -129,10 +129,10 @@ class SignalsOnly:
 
 @dataclass(frozen=True, eq=False)
 class Facet:
-    """A condition on the input of a composed operation, which a criterion asks tests for: that a promoted
-    operation is enabled, or which class or member of a set it is applied to."""
+    """A condition on the input of an operation that tests are asked for: that it is enabled, that one which
+    it promotes is, or which class or member of a set it is applied to."""
 
-    kind: Literal["promotion", "polymorphic"]
+    kind: Literal["enabled", "promotion", "polymorphic"]
     expr: Expr
 
 

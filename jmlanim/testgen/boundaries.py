@@ -30,9 +30,9 @@ def boundary_goals(method: Method, of: ClassDecl) -> list[Goal]:
     found: dict[object, Goal] = {}
     seen: set[object] = set()
     for case in method.cases:
-        for goal in _of_case(case, seen):
-            found.setdefault((goal.text, goal.wish and case), goal)
-    if not (method.static or method.constructor):
+        for goal in _of_operation(case, of) if of.outcome_enables else _of_case(case, seen):
+            found.setdefault((goal.text, case if goal.wish and not of.outcome_enables else None), goal)
+    if not (method.static or method.constructor or of.outcome_enables):
         for goal in _of_state(method, of):
             found.setdefault((goal.text, None), goal)
     return list(found.values())
@@ -50,6 +50,28 @@ def _of_case(case: Case, seen: set[object]) -> Iterator[Goal]:
         yield from replace(inside, exit=Exit()).assertion(clause.expr)
     for signals in case.signals:
         yield from replace(inside, exit=Exit(signals.exception)).assertion(signals.expr)
+
+
+def _of_operation(case: Case, of: ClassDecl) -> Iterator[Goal]:
+    """In Object-Z: the edges of the precondition, written or implicit, and of the states before and after."""
+    place = _Place(case)
+    yield from place.condition([each.expr for each in case.requires])
+    for facet in (each for each in case.facets if each.kind == "enabled"):
+        yield from place.condition([facet.expr])
+    changed = {getattr(each, "field", None) for each in case.frame.locations}
+    for part in (part for each in of.spec.invariants for part in _comparisons_in(each.expr)):
+        if changed & _fields(part, 0) and part.operator in _EDGES:
+            for side in (place, replace(place, exit=Exit())):
+                yield from list(side._sides(part))[:1]
+
+
+def _comparisons_in(expr: Expr) -> Iterator[ex.Comparison]:
+    """Those that it is a conjunction of."""
+    for part in conjuncts(expr):
+        if isinstance(part, ex.Written):
+            yield from _comparisons_in(part.operand)
+        elif isinstance(part, ex.Comparison):
+            yield part
 
 
 def _of_state(method: Method, of: ClassDecl) -> Iterator[Goal]:
@@ -132,6 +154,9 @@ class _Place:
         """A precondition's own literals are made true and false by the criterion, not `both_ways` here."""
         if isinstance(literal, ex.Old):
             yield from replace(self, exit=None).condition([literal.operand])
+            return
+        if isinstance(literal, ex.Written):
+            yield from (goal for each in _comparisons_in(literal) for goal in self._sides(each))
             return
         sides = list(self._sides(literal)) if isinstance(literal, ex.Comparison) else []
         if not sides and both_ways and not self.quantifiers:

@@ -21,6 +21,12 @@ CRITERIA = {
     "calc": "correlated active literal coverage",
     "ralc": "restricted active literal coverage",
 }
+# For composed Object-Z operations. Their literals are the facets of that kind, and they have no predicate.
+COMPOSED = {
+    "promotion": "each promoted operation enabled and disabled",
+    "promotion-full": "all promoted operations enabled, then each alone",
+    "polymorphic": "each class or member that the operation applies to",
+}
 MAX_COMBINED_LITERALS = 10
 # `ralc` looks for a row whose twin is possible too, and gives up after this many.
 MAX_TWINS = 32
@@ -69,7 +75,14 @@ def requirements(criterion: str, predicate: Formula, size: int, judge: Judge) ->
     if criterion == "pc":
         for value in (True, False):
             yield replace(_whole_row(judge(having(predicate, value), None), None), outcome=value)
-    elif criterion == "lc":
+    elif criterion == "polymorphic":
+        for literal in range(size):
+            yield Requirement({literal: True}, literal, judge(Atom(literal), literal))
+    elif criterion == "promotion-full":
+        alone = (tuple(each == literal for each in range(size)) for literal in range(size))
+        for row in dict.fromkeys([(True,) * size, *alone]):
+            yield Requirement(dict(enumerate(row)), None, judge(_exactly(row), None))
+    elif criterion in ("lc", "promotion"):
         for literal, value in product(range(size), (True, False)):
             yield Requirement({literal: value}, literal, judge(having(Atom(literal), value), literal))
     elif criterion == "coc":

@@ -22,6 +22,7 @@ from jmlanim.solver import Term, Unknown
 from jmlanim.testgen.boundaries import boundary_goals
 from jmlanim.testgen.combining import Factor, combinations
 from jmlanim.testgen.goals import Goal, behavior_goals
+from jmlanim.testgen.objectz import write_expectations
 from jmlanim.testgen.scenes import Scene, Trial, briefly
 from jmlanim.testgen.sites import Site
 from jmlanim.testgen.styles import Style, styles_of
@@ -56,10 +57,11 @@ def export_animation(
     for steps in sequences:
         exporter.add(steps)
     trials = list(exporter.trials.values())
-    program = session.engine.program
-    suite = write_suite(
-        program, name[:1].upper() + name[1:], _subject(sequences[0]), [*map(test_case, trials)], junit
-    )
+    name, subject, tests = name[:1].upper() + name[1:], _subject(sequences[0]), [*map(test_case, trials)]
+    if subject.outcome_enables:
+        suite, _ = write_expectations(session.engine, name, subject, tests, junit)
+    else:
+        suite = write_suite(session.engine.program, name, subject, tests, junit)
     return Export(suite, list(dict.fromkeys([*exporter.notes, *left_out_notes(suite)])), trials)
 
 

@@ -14,6 +14,8 @@ from jmlanim.junit import Suite, write_suite
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.source import Diagnostic
 from jmlanim.testgen.mending import mend
+from jmlanim.testgen.objectz import write_expectations
+from jmlanim.testgen.objectz.listings import as_script, as_table
 from jmlanim.testgen.pursuit import Pursuit
 from jmlanim.testgen.reaching import States
 from jmlanim.testgen.scenes import Trial
@@ -26,6 +28,7 @@ class Request:
     criterion: str = "calc"
     combine: str | None = None
     junit: int = 5
+    heading: Sequence[str] = ()  # of a script in the output folder: the lines that load the specification
 
 
 @dataclass
@@ -79,7 +82,18 @@ def _add_class(
                 trials[trial] = None
         advance()
     name = decl.nested_name.replace(".", " ")
-    suite = write_suite(engine.program, name, decl, [*map(test_case, trials)], request.junit)
+    tests = {each: test_case(each) for each in trials}
+    if decl.outcome_enables:
+        suite, runs = write_expectations(engine, name, decl, [*tests.values()], request.junit)
+        rows = [
+            (each, tests[each.mark.trial] if each.mark.trial else None)
+            for each in generation.entries
+            if each.owner is decl
+        ]
+        suite.files[f"{decl.name}Test.anim"] = as_script(request.heading, runs)
+        suite.files[f"{decl.name}Test.csv"] = as_table(rows, runs)
+    else:
+        suite = write_suite(engine.program, name, decl, [*tests.values()], request.junit)
     generation.suites.append(suite)
     generation.notes += left_out_notes(suite)
     generation.incomplete |= bool(suite.left_out)

@@ -65,6 +65,14 @@ class Goal:
         return [all_of(self.condition, self.wish), self.condition] if self.wish else [self.condition]
 
 
+@dataclass(frozen=True)
+class _Refused(Exit):
+    """A disabled operation has no outcome, and a test can expect just that."""
+
+
+REFUSED = _Refused()
+
+
 def behavior_goals(method: Method) -> list[Goal]:
     return [
         Goal("behavior", _behavior_text(each), Atom(Takes(each)), exit=Exit(behavior=each))

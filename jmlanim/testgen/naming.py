@@ -10,6 +10,7 @@ _WORDS = {
     "<": "below", ">": "above", "&&": "and", "||": "or", "!": "not", "+": "plus", "-": "minus",
     "*": "times", "/": "over", "%": "mod", "2147483647": "max int", "-2147483648": "min int",
     "Long.MAX_VALUE": "max long", "Long.MIN_VALUE": "min long", "this.": "", "ensures": "and",
+    "≤": "at most", "≥": "at least", "≠": "is not", "=": "is", "∈": "in", "∉": "not in", "#": "size of",
 }  # fmt: skip
 _TOKENS = re.compile("|".join([*map(re.escape, sorted(_WORDS, key=len, reverse=True)), r"[^\W_]+"]))
 

@@ -31,6 +31,8 @@ def predicate_of(conjuncts: Iterable[Expr]) -> Predicate:
         match expr:
             case ex.Constant(bool(value)):
                 return having(TRUE, value)
+            case ex.Written(implied=True):
+                return TRUE
             case ex.Unary("!", operand):
                 return negated(skeleton(operand))
             case ex.Logic(operator, left, right):
@@ -54,7 +56,7 @@ def predicate_of(conjuncts: Iterable[Expr]) -> Predicate:
 
 def source_text(expr: Expr) -> str:
     """As the user wrote it, if that is on one line and is this expression alone."""
-    written = expr.span.text
+    written = expr.text if isinstance(expr, ex.Written) else expr.span.text
     if not written or "\n" in written or written.count("(") != written.count(")"):
         return spelled(expr)
     if isinstance(expr, ex.Comparison) and _comparisons(written) > _comparisons(spelled(expr)):

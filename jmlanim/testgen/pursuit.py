@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 from jmlanim.animation.feasibility import ArbitraryState
 from jmlanim.model.classes import ClassDecl, Method
@@ -14,7 +14,7 @@ from jmlanim.solver import Extreme, Term, Yes
 from jmlanim.testgen.boundaries import boundary_goals
 from jmlanim.testgen.combining import Factor, combinations
 from jmlanim.testgen.criteria import Standing
-from jmlanim.testgen.goals import Approach, Goal, behavior_goals
+from jmlanim.testgen.goals import REFUSED, Approach, Goal, behavior_goals
 from jmlanim.testgen.logic import TRUE, Atom, Formula
 from jmlanim.testgen.reaching import Stages, States
 from jmlanim.testgen.scenes import BRIEF_SECONDS, Trial, briefly
@@ -53,13 +53,14 @@ class Pursuit:
 
     def _pursue(self, goal: Goal) -> Mark:
         marks = []
-        for condition in goal.attempts:
-            if (key := (condition, goal.exit)) not in self._marks:
-                self._marks[key] = self._attain(goal, condition)
+        exits = [None, REFUSED] if self._of.outcome_enables and not goal.exit else [goal.exit]
+        for condition, exit_ in product(goal.attempts, exits):
+            if (key := (condition, exit_)) not in self._marks:
+                self._marks[key] = self._attain(replace(goal, exit=exit_), condition)
             marks.append(self._marks[key])
             if marks[-1].trial:
                 break
-        best = max(marks, key=lambda each: each.standing)
+        best = max(marks[len(exits) - 1 :: len(exits)] + marks, key=lambda each: each.standing)
         unattainable = best.standing in (Standing.IMPOSSIBLE, Standing.UNADMITTED)
         return (goal.approach and unattainable and self._approach(goal, goal.approach)) or best
 
@@ -106,7 +107,9 @@ class Pursuit:
         call = stage.call
         if not trial.happens(call.claim(condition).term) or not stage.forces(trial, condition):
             return False
-        return goal.exit is None or trial.happens(call.outcome(goal.exit))
+        if goal.exit != REFUSED and not trial.happens(call.admitted.term):
+            return False
+        return (goal.exit is None and not call.may_refuse) or trial.happens(call.outcome(goal.exit))
 
     def _covered(self, stage: Stage, trial: Trial, condition: Formula, transferable: bool) -> Mark:
         kept = self._trials.setdefault(trial.lines, (stage, trial))[1]

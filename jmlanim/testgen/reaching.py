@@ -166,5 +166,5 @@ class Stages:
 
     def _staged(self, preamble: Preamble | None) -> Stage | None:
         with suppress(Unsupported):
-            return preamble and Stage(preamble, self._method)
+            return Stage(preamble, self._method) if preamble else None
         return None

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from jmlanim.testgen.criteria import CRITERIA, Standing, rebuilt_dnf
+from jmlanim.testgen.criteria import COMPOSED, CRITERIA, Standing, rebuilt_dnf
 from jmlanim.testgen.tally import Entry
 
 _SIGNS = {True: "T", False: "F", None: "-"}
@@ -55,7 +55,7 @@ def tables(entries: Sequence[Entry]) -> Iterator[str]:
 def _table(case: int, rows: Sequence[Entry]) -> Iterator[str]:
     columns = rows[0].columns
     letters = [chr(ord("a") + at % 26) + "'" * (at // 26) for at in range(len(columns))]
-    yield f"  case {case}, {CRITERIA[rows[0].kind]}"
+    yield f"  case {case}, {(CRITERIA | COMPOSED)[rows[0].kind]}"
     yield from (f"    {letter}: {text}" for letter, text in zip(letters, columns, strict=True))
     yield f"    {''.join(f' {each:<2}' for each in letters)}  requires"
     for row in rows:

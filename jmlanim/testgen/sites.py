@@ -11,7 +11,7 @@ from jmlanim.animation.encoding.encoder import Scope
 from jmlanim.animation.encoding.invocation import Exit
 from jmlanim.animation.encoding.transition import Transition
 from jmlanim.solver import Sort, Term
-from jmlanim.testgen.goals import Applies, Probe, Takes
+from jmlanim.testgen.goals import REFUSED, Applies, Probe, Takes
 from jmlanim.testgen.logic import All, Atom, Formula, Not, Same, atoms
 
 
@@ -27,6 +27,7 @@ class Site:
     def __init__(self, transition: Transition) -> None:
         self.transition = transition
         self.terms = transition.terms
+        self.may_refuse = transition.method.owner.outcome_enables
         self.free_truths: list[Term] = []  # of literals, where they are undefined
         self._atoms: dict[Probe | Applies | Takes, Claim] = {}
         self._claims: dict[Formula, Claim] = {}
@@ -62,7 +63,9 @@ class Site:
         """
         if (exit_, whole) not in self._outcomes:
             terms = self.terms
-            if exit_ is None:
+            if exit_ == REFUSED:
+                outcome = terms.true
+            elif exit_ is None:
                 outcome = terms.or_(*(self.outcome(each, whole) for each in self.exits))
             else:
                 facts = (each.fact(terms).term for each in self.transition.outcome(exit_))
@@ -74,7 +77,7 @@ class Site:
         return term.level >= self.transition.after.level
 
     def _is_costly(self, fact: Term) -> bool:
-        return bool(fact.height or fact.has_defined) and self.reads_outcome(fact)
+        return not self.may_refuse and bool(fact.height or fact.has_defined) and self.reads_outcome(fact)
 
     def _term(self, formula: Formula) -> Term:
         match formula:

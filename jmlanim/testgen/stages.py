@@ -19,7 +19,7 @@ from jmlanim.model.expressions import Variable
 from jmlanim.model.statements import Invoke
 from jmlanim.model.types import ClassType
 from jmlanim.solver import Answer, Term, Yes
-from jmlanim.testgen.goals import Applies
+from jmlanim.testgen.goals import REFUSED, Applies
 from jmlanim.testgen.logic import Atom, Formula
 from jmlanim.testgen.preambles import Preamble
 from jmlanim.testgen.scenes import Scene, Trial
@@ -40,9 +40,16 @@ class Call(Site):
         self.valid = all_hold(self.terms, [*transition.admissible, *transition.invariants])
         self.admitted = self.met(transition.entry)
 
+    @cached_property
+    def _well_typed(self) -> Claim:
+        """The inputs are what their declarations say, whether or not the operation is enabled."""
+        transition = self.transition
+        declared = (each for each in transition.precondition if getattr(each.origin.expr, "implied", False))
+        return self.met([*transition.admissible, *transition.invariants, *declared])
+
     def wanted(self, condition: Formula, exit_: Exit | None) -> list[Term]:
         """That the call is legal and meets the condition, and that correct code exists for it."""
-        claim, admitted = self.claim(condition), self.admitted
+        claim, admitted = self.claim(condition), self._well_typed if exit_ == REFUSED else self.admitted
         outcome = self.outcome(exit_, whole=self.reads_outcome(claim.term) and not claim.term.height)
         return [admitted.known, admitted.term, outcome, claim.known, claim.term]
 
@@ -76,7 +83,7 @@ class Stage:
             statements, _, values = tidied(self._route, trial.statements)
             trial.statements = (*statements, self._invocation(trial, values))
             trial.sure = all(is_admitted(each, trial.choices) for each in self._doubtful)
-            trial.sure &= trial.forces(self.call.admitted)
+            trial.sure &= self.call.may_refuse or trial.forces(self.call.admitted)
         return trial
 
     def forces(self, trial: Trial, condition: Formula) -> bool:

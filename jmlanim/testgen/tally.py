@@ -11,7 +11,14 @@ from jmlanim.animation.feasibility import ArbitraryState
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.source import InputError
 from jmlanim.solver import Model, No, Unknown
-from jmlanim.testgen.criteria import CONTRADICTORY, MAX_COMBINED_LITERALS, Finding, Standing, requirements
+from jmlanim.testgen.criteria import (
+    COMPOSED,
+    CONTRADICTORY,
+    MAX_COMBINED_LITERALS,
+    Finding,
+    Standing,
+    requirements,
+)
 from jmlanim.testgen.goals import Goal, Probe
 from jmlanim.testgen.logic import TRUE, Atom, Formula, all_of, evaluate, mapped
 from jmlanim.testgen.predicates import predicate_of
@@ -97,7 +104,8 @@ class Possibility:
 def criterion_entries(criterion: str, method: Method, of: ClassDecl, pursue: Pursuer) -> Iterator[Entry]:
     """Raises `InputError` for too many combinations."""
     for number, case in enumerate(method.cases, 1):
-        predicate = predicate_of(each.expr for each in case.requires)
+        facets = (each for each in case.facets if each.kind == criterion.removesuffix("-full"))
+        predicate = predicate_of(each.expr for each in (facets if criterion in COMPOSED else case.requires))
         texts = predicate.texts
         if criterion == "coc" and len(texts) > MAX_COMBINED_LITERALS:
             message = f"this case has {len(texts)} literals, and `coc` takes up to {MAX_COMBINED_LITERALS}"
@@ -110,7 +118,7 @@ def criterion_entries(criterion: str, method: Method, of: ClassDecl, pursue: Pur
             mark = each.finding.evidence
             mark = mark if isinstance(mark, Mark) else Mark(each.finding.standing, each.finding.reason)
             values = {texts[at]: value for at, value in each.values.items()}
-            whole = len(values) == len(texts)
+            whole = len(values) == len(texts) and criterion not in COMPOSED
             outcome = evaluate(predicate.formula, each.values.__getitem__) if whole else each.outcome
             major = None if each.major is None else texts[each.major]
             text = _row_text(values, major, outcome)

@@ -44,6 +44,7 @@ GROUPS = {
     ],
     "View": [
         _action("z", "zoom", "Zoom", "give the whole screen to this pane, or take it back"),
+        _action("u", "boxes", "Class boxes", "show Object-Z classes, as written or unfolded"),
         _action("t", "app.switch_theme", "Light or dark", "switch between the light and the dark theme"),
         _action("question_mark,f1", "help", "Help", "keys, panes and marks", True),
         _action("q", "app.quit", "Quit", "leave; asks first if steps are unsaved", True),

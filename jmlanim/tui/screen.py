@@ -206,6 +206,16 @@ class MainScreen(Screen[None]):
     def action_help(self) -> None:
         self.app.push_screen(Help(self.board.panes))
 
+    def action_boxes(self) -> None:
+        from jmlanim.tui.boxes import Boxes
+
+        if self.bench.view and (
+            specification := self.bench.view.study.inspector.state.engine.reader.object_z
+        ):
+            self.app.push_screen(Boxes(specification))
+        else:
+            self.notify("Only Object-Z classes have boxes.")
+
     def action_save(self, rename: bool = False) -> None:
         self._converse(partial(self.filing.save, rename))
 

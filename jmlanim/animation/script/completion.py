@@ -14,6 +14,7 @@ from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.options import OPTIONS
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.model.types import ArrayType, ClassType, SeqType, Type, erased
+from jmlanim.parse.objectz.symbols import MACROS
 
 STATEMENTS = {
     "assume": "add a constraint",
@@ -100,6 +101,8 @@ def _candidates(state: State, before: str) -> Iterator[tuple[str, str]]:
         yield from ((f"{name} ", hint) for name, hint in STATEMENTS.items() if not before.strip())
         yield from ((each.nested_name, each.kind) for each in program.source_classes)
         yield from ((each, "JML") for each in _JML_WORDS)
+        if state.engine.reader.object_z:
+            yield from (each for each in MACROS.items() if re.fullmatch(r"\\[A-Za-z]+", each[0]))
 
 
 def _members(state: State, receiver: str) -> Iterator[tuple[str, str]]:

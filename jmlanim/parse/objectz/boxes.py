@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape
 
 from jmlanim.model.source import InputError
 from jmlanim.parse.objectz.printing import Printer, latex, unicode
+from jmlanim.parse.objectz.specification import Specification
 from jmlanim.parse.objectz.state import State
 from jmlanim.parse.objectz.syntax import Node
 from jmlanim.parse.objectz.unfolding import precondition_of, unfolded
@@ -17,7 +18,17 @@ _RULE = 24
 _CELL_WIDTH, _LINE_HEIGHT = 8.5, 18
 
 
-def unfolded_class(state: State) -> Node:
+def classes_of(specification: Specification, unfolded: bool) -> list[Node]:
+    """Unfolded, each instance of a generic class has a box of its own."""
+    states = [specification.states[each] for each in specification.classes]
+    return [*map(_unfolded_class, states)] if unfolded else [*dict.fromkeys(each.flat.box for each in states)]
+
+
+def as_page(paragraphs: Iterable[Node]) -> list[str]:
+    return [line for each in paragraphs for line in ("", *as_text(each))][1:]
+
+
+def _unfolded_class(state: State) -> Node:
     """With what it inherits, each operation as one schema, and under that its precondition."""
     flat = state.flat
     parts = [*flat.box.of_kind("visible"), *flat.definitions]
@@ -30,7 +41,7 @@ def unfolded_class(state: State) -> Node:
             parts += [replace(operation, parts=(unfolded(state, name).schema,)), pre]
         except InputError:
             parts.append(operation)
-    return replace(flat.box, parts=tuple(parts))
+    return replace(flat.box, text=state.decl.name, parts=tuple(parts))
 
 
 def as_text(box: Node) -> list[str]:

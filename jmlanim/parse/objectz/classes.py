@@ -14,7 +14,7 @@ from jmlanim.model.types import Type
 from jmlanim.parse.objectz import changes, logic, storage
 from jmlanim.parse.objectz.changes import Change
 from jmlanim.parse.objectz.meaning import earlier, located, now, written
-from jmlanim.parse.objectz.operations import Operations, is_early
+from jmlanim.parse.objectz.operations import Operations, is_early, precondition
 from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.state import Attribute, Claim, Ledger, State
 from jmlanim.parse.objectz.syntax import Node
@@ -136,9 +136,10 @@ class _Method:
         claims[:0] = [] if logic.constant(frame) else [Claim(written(frame, rest, True), rest, True)]
         self.method.parameters = tuple(self._parameters)
         self.method.visibility = "public" if state.flat.is_visible(name.text) else "private"
-        self.method.contract = _contract(
-            self.method, claims, [*changed, *self._changes], operation.facets, ledger
-        )
+        enabled = precondition(state, name.text, operation, place, port)
+        facets = [*operation.facets, *([Facet("enabled", enabled)] if enabled else [])]
+        self.method.contract = _contract(self.method, claims, [*changed, *self._changes], facets, ledger)
+        state.ports[self.method] = kinds
 
     def _port(self, name: str, kind: Kind) -> Value | None:
         if name[-1] not in "?!":

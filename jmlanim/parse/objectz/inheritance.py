@@ -65,13 +65,11 @@ def flatten(box: Node, actuals: Sequence[Node], class_named: Callable[[Node], No
         operations[item.text] = (
             replace(item, parts=(_both(earlier.parts[0], item.parts[0]),)) if earlier else item
         )
-    return Flat(
-        box,
-        frozenset(ancestors),
-        tuple(each for each in items if each.kind in DEFINITIONS),
-        *(_merged([each.parts[0] for each in items if each.kind == kind], box) for kind in ("state", "init")),
-        operations,
+    state, init = (
+        _merged([each.parts[0] for each in items if each.kind == k], box) for k in ("state", "init")
     )
+    definitions = tuple(each for each in items if each.kind in DEFINITIONS)
+    return Flat(box, frozenset(ancestors), definitions, state, init, operations)
 
 
 def _distinct(nodes: Sequence[Node]) -> list[Node]:

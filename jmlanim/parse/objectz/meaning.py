@@ -98,7 +98,8 @@ class Place:
             left, right = map(self.predicate, node.parts)
             if node.text == "⇔":
                 return ex.Comparison("==", left, right, type=logic.BOOLEAN, span=node.span)
-            whole = {"∧": all_of, "∨": logic.any_of, "⇒": logic.implies}[node.text](left, right)
+            join = all_of if node.text == "∧" else logic.any_of
+            whole = logic.implies(left, right) if node.text == "⇒" else join(left, right)
             return replace(whole, span=node.span)
         if node.kind == "prefix" and node.text == "¬":
             return negated(self.predicate(node.parts[0]))
@@ -244,7 +245,7 @@ class Place:
         return sets.mapped(defined_ones, kind, lambda value: result(value)[1]) if body else bindings
 
     def bindings(self, schema: Node) -> Set:
-        """The values of a schema's variables that meet its predicates; tuples of them, if there are several."""
+        """The values of a schema's variables that meet its predicates; tuples, if there are several."""
         names = [each.text for each in schema.declarations]
         ranges = [self._narrowed(each, schema) for each in schema.declarations]
 

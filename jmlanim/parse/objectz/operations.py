@@ -48,6 +48,15 @@ def is_early(expr: Expr) -> bool:
     return True
 
 
+def precondition(state: State, name: str, operation: Operation, place: Place, ports: Ports) -> Expr | None:
+    """If the one-point rule leaves one that can be stated."""
+    try:
+        inputs = {each: ports(each, kind) for each, kind in operation.ports.items() if each.endswith("?")}
+        return logic.all_of(*map(place.having(inputs).predicate, precondition_of(state, name)))
+    except InputError:
+        return None
+
+
 def _whole(claims: Sequence[Claim]) -> Expr:
     return logic.all_of(*(each.expr for each in claims))
 
@@ -230,7 +239,10 @@ class Operations:
         exists = logic.all_of(*place.needs, logic.any_of(*tests) if len(able) < len(states) else logic.TRUE)
         parts = [self._named(node, each.place(owner.expr, place.phase), ports) for each in able]
         whole = reduce(_conjoined, map(_only_if, tests, parts))
-        enabled = [self._enabled(node, *each, owner, place, ports) for each in zip(able, parts, strict=True)]
+        enabled = [
+            precondition(state, node.text, part, state.place(owner.expr, place.phase), ports)
+            for state, part in zip(able, parts, strict=True)
+        ]
         facets = list(whole.facets)
         if all(enabled):
             each_class = (logic.all_of(test, pre) for test, pre in zip(tests, enabled, strict=True) if pre)
@@ -241,23 +253,12 @@ class Operations:
         own = [] if logic.constant(exists) else [Claim(written(exists, node, True), node, True)]
         return replace(whole, claims=lambda after: [*own, *whole.claims(after)], facets=facets)
 
-    def _enabled(
-        self, name: Node, state: State, part: Operation, owner: Scalar, place: Place, ports: Ports
-    ) -> Expr | None:
-        """A promoted operation's precondition, if the one-point rule leaves one that can be stated."""
-        try:
-            inputs = {each: ports(each, kind) for each, kind in part.ports.items() if each.endswith("?")}
-            inner = state.place(owner.expr, place.phase).having(inputs)
-            return logic.all_of(*map(inner.predicate, precondition_of(state, name.text)))
-        except InputError:
-            return None
-
     def _renamed(self, node: Node, place: Place, ports: Ports) -> Operation:
         names = {each.parts[0].text: each for each in node.parts[1:]}
 
         def given(name: str) -> Value | None:
             new = replace(names[name], kind="name", parts=()) if name in names else None
-            return new and (place.local.get(new.text) or place.names.value_of(new, place))
+            return place.local.get(new.text) or place.names.value_of(new, place) if new else None
 
         def port(name: str, kind: Kind) -> Value:
             return given(name) or ports(names[name].text if name in names else name, kind)

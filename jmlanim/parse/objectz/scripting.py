@@ -96,7 +96,7 @@ def _if_defined(place: Place, value: Scalar, node: Node) -> Expr:
 
 def _value(specification: Specification, expr: Expr) -> Value | None:
     kind = _kind(specification, expr.type)
-    return kind and storage.held(kind, iter([expr]))
+    return storage.held(kind, iter([expr])) if kind else None
 
 
 def _kind(specification: Specification, type_: Type) -> Kind | None:

@@ -272,8 +272,10 @@ def product(factors: list[Set]) -> Set:
     kinds = [each.element for each in factors if each.element]
     if len(kinds) < len(factors):
         return listed([])
-    folds = (nested if all(getattr(each, name) for each in factors) else None for name in ("each", "once"))
-    return Set(Product(tuple(kinds)), has, *folds)
+    each, once = (
+        nested if all(getattr(each, name) for each in factors) else None for name in ("each", "once")
+    )
+    return Set(Product(tuple(kinds)), has, each, once)
 
 
 def graph(element: Product, domain: Set, image_of: Callable[[Value], tuple[Expr, Value]]) -> Set:

@@ -49,7 +49,7 @@ class Specification:
         self._root = self._declare(
             ROOT, next(iter(self._boxes.values())).span, kind="interface", abstract=True
         )
-        self._enums: dict[tuple[str, ...], ClassDecl] = {}
+        self.enums: dict[tuple[str, ...], ClassDecl] = {}
         self.global_paragraphs = [each for each in paragraphs if each.kind != "class"]
         self._definitions = Definitions(paragraphs, self.enumerated)
         self._instances: dict[str, State] = {}
@@ -111,13 +111,13 @@ class Specification:
         """A given set has `max-objects` members, and at least two."""
         count = max(self._universe.options.max_objects, 2)
         names = constants or [f"{node.text}{at}" for at in range(1, count + 1)]
-        if (key := (node.text, *names)) not in self._enums:
+        if (key := (node.text, *names)) not in self.enums:
             spelt = tuple(map(storage.java_name, names))
-            decl = self._enums[key] = self._declare(
+            decl = self.enums[key] = self._declare(
                 node.text, node.span, kind="enum", final=True, enum_constants=spelt
             )
             decl.supertypes = (self._universe.builtin("Enum", ClassType(decl)),)
-        return self._enums[key]
+        return self.enums[key]
 
     def _box(self, name: Node) -> Node:
         if name.text not in self._boxes:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from jmlanim.model import expressions as ex
-from jmlanim.model.classes import ClassDecl, Field
+from jmlanim.model.classes import ClassDecl, Field, Method
 from jmlanim.model.contracts import Dropped
 from jmlanim.model.expressions import Expr
 from jmlanim.model.source import InputError
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from jmlanim.parse.objectz.specification import Specification
 
 MOST_NODES = 200_000
+_BINDING_SIGNS = ("@", "•", "\\spot", "\\forall", "\\exists", "\\{")
 _ROOM_FOR_A_SET = 1000  # of references, for the objects that Init puts in one set or sequence
 
 
@@ -85,7 +86,7 @@ class Ledger:
         )
 
     def predicates(self, nodes: Iterable[Node], place: Place) -> list[Claim]:
-        return [claim for each in nodes for claim in self.claim(each, lambda: place.predicate(each))]  # noqa: B023
+        return [claim for each in nodes for claim in self.claim(each, partial(place.predicate, each))]
 
     def declaration(self, declared: Node, value: Value, place: Place) -> list[Claim]:
         node = membership(declared)
@@ -109,16 +110,15 @@ class State:
             each.text: each for each in reversed(declared) if each.text not in self.definitions.formulas
         }
         self._attributes: dict[str, Attribute | None] = {}
+        self.ports: dict[Method, Mapping[str, Kind]] = {}  # each operation's inputs and outputs
         self.this = ex.This(type=objects_of((decl,)).type)
 
     @cached_property
     def attributes(self) -> list[Attribute]:
         """Raises `InputError`, and then the class cannot be used."""
         # An unreadable line may well be a declaration.
-        if broken := next((each for each in self.flat.state.of_kind("error") if ":" in each.span.text), None):
-            if not any(
-                sign in broken.span.text for sign in ("@", "•", "\\spot", "\\forall", "\\exists", "\\{")
-            ):
+        for broken in (each for each in self.flat.state.of_kind("error") if ":" in each.span.text):
+            if not any(sign in broken.span.text for sign in _BINDING_SIGNS):
                 raise as_error(broken)
         return [found for name in reversed(self._declared) if (found := self.attribute(self._declared[name]))]
 
@@ -189,8 +189,8 @@ class State:
         for each in self.attributes:
             node = replace(each.declared, kind="name", text=f"the state of {each.declared.text} is valid")
             claims += ledger.claim(
-                node, lambda: storage.of_objects(each.value(target, phase), is_valid), True
-            )  # noqa: B023
+                node, partial(storage.of_objects, each.value(target, phase), is_valid), True
+            )
         return claims
 
     def creation(
@@ -203,7 +203,7 @@ class State:
         def is_new(component: Scalar, at: Expr | None, numbered: bool) -> Expr:
             claim = ex.Intrinsic("fresh", (component.expr,), type=logic.BOOLEAN)
             if numbers and numbered:
-                first = logic.number([*islice(numbers, _ROOM_FOR_A_SET if at else 1)][0])
+                first = logic.number(min(islice(numbers, _ROOM_FOR_A_SET if at else 1)))
                 number = logic.computed("+", first, at) if at else first
                 claim = ex.Intrinsic("created", (component.expr, number), type=logic.BOOLEAN)
             inner = (

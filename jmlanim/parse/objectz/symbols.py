@@ -11,7 +11,8 @@ def _table(text: str) -> dict[str, list[str]]:
 # The first spelling is the one that is written back.
 _OPERATORS = _table(r"""
     ∧ \land \wedge \cnj \zand  ¦ ∨ \lor \vee \zor  ¦ ¬ \lnot \neg \znot
-    ⇒ \implies \Rightarrow \imp \Longrightarrow \zimp => ⟹  ¦ ⇔ \iff \Leftrightarrow \Longleftrightarrow \zeq <=> ⟺
+    ⇒ \implies \Rightarrow \imp \Longrightarrow \zimp => ⟹
+    ⇔ \iff \Leftrightarrow \Longleftrightarrow \zeq <=> ⟺
     ∀ \forall \all \zall  ¦ ∃ \exists \exi \zexi  ¦ ∃₁ \exists_1 \exione  ¦ ∄ \nexists  ¦ λ \lambda  ¦ μ \mu
     • @ \spot \dot \bullet \enh \cdot ⦁  ¦ | | \mid \cbar \bbar \vert \zbar
     ≠ \neq \ne \not= /= !=  ¦ ≤ \leq \le \leqslant <=  ¦ ≥ \geq \ge \geqslant >=  ¦ < < \lt  ¦ > > \gt
@@ -25,8 +26,10 @@ _OPERATORS = _table(r"""
     ⤖ \bij  ¦ ⇻ \ffun  ¦ ⤕ \finj
     ◁ \dres \lhd \triangleleft  ¦ ▷ \rres \rhd \triangleright  ¦ ⩤ \ndres \dsub  ¦ ⩥ \nrres \rsub
     ⊕ \oplus \fovr \zovr  ¦ ⨾ \comp \fcmp  ¦ ∘ \circ \cmp  ¦ ⁀ \cat \frown \smallfrown ⌢
-    ↾ \project \filter \sres \visibility \upharpoonright \zproject \restriction ⨡  ¦ ↿ \extract \ires \upharpoonleft
-    ∼ \inv ^\sim ^{\sim} ^{-1}  ¦ ⁺ \plus \tcl ^+ ^{+}  ¦ ﹡ \star \rtcl ^* ^{*}  ¦ © \copyright \cid _\copyright Ⓒ
+    ↾ \project \filter \sres \visibility \upharpoonright \zproject \restriction ⨡
+    ↿ \extract \ires \upharpoonleft
+    ∼ \inv ^\sim ^{\sim} ^{-1}  ¦ ⁺ \plus \tcl ^+ ^{+}  ¦ ﹡ \star \rtcl ^* ^{*}
+    © \copyright \cid _\copyright Ⓒ
     ⦇ \limg  ¦ ⦈ \rimg  ¦ ⟨ \langle \lseq 〈  ¦ ⟩ \rangle \rseq 〉  ¦ { \{ \lbrace  ¦ } \} \rbrace
     [ [ \lsch \lbrack  ¦ ] ] \rsch \rbrack  ¦ ⟪ \ldata \lang  ¦ ⟫ \rdata \rang  ¦ : : \colon  ¦ / / \zfor
     ≙ \sdef \sdefs \defs \varsdef \triangleq \widehat{=} \hat{=} \widehat= \hat=  ¦ ::= ::= \ddef  ¦ == ==
@@ -67,7 +70,8 @@ POSTFIXES = frozenset("∼⁺﹡©")
 
 NEGATION, RELATION, PRODUCT, MINUS, APPLICATION, TIGHTEST = 5, 6, 8, 15, 16, 17
 _LEVELS = {
-    1: ["⇔"], 2: ["⇒"], 3: ["∨"], 4: ["∧"], RELATION: RELATIONS, 7: ARROWS, PRODUCT: ["×"], 9: ["↦"], 10: ["‥"],
+    1: ["⇔"], 2: ["⇒"], 3: ["∨"], 4: ["∧"], RELATION: RELATIONS, 7: ARROWS, PRODUCT: ["×"],
+    9: ["↦"], 10: ["‥"],
     11: ["+", "-", "∪", "∖", "⁀", "⊖", "⩂"], 12: ["*", "/", "div", "mod", "∩", "⨾", "⨟", "∘", "↾", "↿"],
     13: ["⊕"], 14: ["◁", "▷", "⩤", "⩥"],
 }  # fmt: skip

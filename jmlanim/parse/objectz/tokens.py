@@ -36,7 +36,7 @@ _TOKEN = re.compile(
             r"(?P<where>\\(?:where|ST|zwhere)(?![A-Za-z]))",
             r"(?P<relation>\\(?:inrel|underline)\s*\{\s*\w+\s*\})",
             rf"(?P<layout>\\(?:[hv]space|comment|label|index|zedsize|footnote)\*?\s*{_GROUP}|\\t\{{\d+\}}"
-            rf"|\\(?:{_LAYOUT})(?![A-Za-z])|\\[,;:!\s]|[\s~&${{}}]+)",
+            rf"|\\(?:{_LAYOUT})(?![A-Za-z])|\\[,;:!\s]|[\s~&$]+|[{{}}])",
             r"(?P<font>\\(?:mathbb|Bbb|mathcal|widehat|hat|not)\s*(?:\{\s*[\w=]\s*\}|[A-Z=]|\\in\b|\\mem\b|\\subseteq\b)"
             r"(?:_1|_\{1\}|\^\+|\^\{\+\})?)",
             r"(?P<macro>\\[A-Za-z]+(?:_[1!]|_\{[1!]\}|(?<=\\pll)!)?|\\.|_\{?\\(?:copyright|cid)\}?)",
@@ -84,7 +84,8 @@ def lex(source: Source) -> Lexed:
 
 
 def phrase(span: Span) -> list[Token]:
-    return _joined(list(_scan(span, span.source.text, {})), set())
+    """Braces only group in LaTeX, but a phrase without macros means a set by them."""
+    return _joined(list(_scan(span, span.source.text, {}, "\\" not in span.text)), set())
 
 
 def _box(tokens: Iterator[Token]) -> list[Token]:
@@ -99,7 +100,9 @@ def _box(tokens: Iterator[Token]) -> list[Token]:
     return box
 
 
-def _scan(span: Span, text: str, definitions: Mapping[str, Sequence[Token]]) -> Iterator[Token]:
+def _scan(
+    span: Span, text: str, definitions: Mapping[str, Sequence[Token]], bare: bool = False
+) -> Iterator[Token]:
     position, heading_end = span.start, -1
     while match := _TOKEN.match(text, position, span.end):
         place, kind, position = Span(span.source, *match.span()), match.lastgroup, match.end()
@@ -118,7 +121,7 @@ def _scan(span: Span, text: str, definitions: Mapping[str, Sequence[Token]]) -> 
                 position = argument.end()
         elif match[0] in definitions:
             yield from (replace(token, span=place) for token in definitions[match[0]])
-        elif kind != "layout":
+        elif kind != "layout" or (bare and match[0] in "{}"):
             yield _token(kind or "", match[0], place)
 
 

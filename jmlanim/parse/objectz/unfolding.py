@@ -6,9 +6,12 @@ It works on the text alone, and takes different names to be different objects.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 
+from jmlanim.model.source import InputError
+from jmlanim.parse.objectz import logic
 from jmlanim.parse.objectz.definitions import membership
 from jmlanim.parse.objectz.meaning import now
 from jmlanim.parse.objectz.printing import unicode
@@ -72,7 +75,14 @@ def precondition_of(state: State, name: str) -> tuple[Node, ...]:
     reads = {
         each: _read(each) for claim in claims for each in free_names(claim) if "." in each and "'" not in each
     }
-    return tuple(substituted(each, reads) for each in _exists(hidden, claims))
+    left = (substituted(each, reads) for each in _exists(hidden, claims))
+    return tuple(each for each in left if not _is_plainly_true(each, state))
+
+
+def _is_plainly_true(claim: Node, state: State) -> bool:
+    with suppress(InputError):
+        return not free_names(claim) and bool(logic.constant(state.place(state.this, now).predicate(claim)))
+    return False
 
 
 def _read(name: str) -> Node:
@@ -177,7 +187,7 @@ def _composed(symbol: str, one: Unfolded, other: Unfolded, state: State) -> Unfo
             halves[1 - sender] = halves[1 - sender].renamed({f"{name[:-1]}?": name})
             hidden += [] if symbol == "∥!" else [name]
     if symbol == "⨟":
-        return _in_sequence(*halves, state).hiding(hidden)
+        return _in_sequence(halves[0], halves[1], state).hiding(hidden)
     return (halves[0] & halves[1]).hiding(hidden)
 
 

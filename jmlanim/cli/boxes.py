@@ -1,0 +1,23 @@
+"""`jmlanim behaviors --boxes`"""
+
+from __future__ import annotations
+
+from jmlanim.cli.common import FINE, UNDECIDED, tell
+from jmlanim.model.source import InputError
+from jmlanim.parse.objectz import boxes
+from jmlanim.parse.reader import Reader
+
+
+def print_boxes(reader: Reader, unfolded: bool, form: str) -> int:
+    if reader.object_z is None:
+        raise InputError("usage", "only Object-Z classes have boxes")
+    if form not in ("text", "latex", "svg"):
+        raise InputError("usage", "boxes come as text, latex or svg")
+    tell(reader.program.diagnostics)
+    definitions, classes = reader.object_z.global_paragraphs, boxes.classes_of(reader.object_z, unfolded)
+    if form == "latex":
+        print("\n".join(boxes.as_document(definitions, classes)))
+    else:
+        lines = boxes.as_page([*definitions, *classes])
+        print(boxes.as_svg(lines) if form == "svg" else "\n".join(lines))
+    return UNDECIDED if reader.program.diagnostics else FINE

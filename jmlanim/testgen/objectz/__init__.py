@@ -1,0 +1,36 @@
+"""Tests of an Object-Z class. It has no code, so each test carries the values that are expected.
+
+`features` says what a class shows, `replay` what a call sequence gives, and `listings` and `java` write it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from jmlanim.animation.engine import Engine
+from jmlanim.junit import Suite, TestCase
+from jmlanim.junit.code import Uncheckable
+from jmlanim.model.classes import ClassDecl
+from jmlanim.testgen.objectz.features import Features
+from jmlanim.testgen.objectz.java import JavaWriter
+from jmlanim.testgen.objectz.replay import Move, replayed
+
+Runs = dict[TestCase, list[Move]]
+
+
+def write_expectations(
+    engine: Engine, name: str, subject: ClassDecl, tests: Sequence[TestCase], junit: int
+) -> tuple[Suite, Runs]:
+    assert engine.reader.object_z is not None
+    features, suite, runs = Features(engine.reader.object_z), Suite(), Runs()
+    writer = JavaWriter(features, name, subject, junit)
+    for test in tests:
+        try:
+            runs[test] = replayed(engine, features, test.statements)
+            writer.add(test, runs[test])
+        except Uncheckable as problem:
+            suite.left_out.append((test, str(problem)))
+        else:
+            suite.tests.append(test)
+    suite.files = writer.files() if suite.tests else {}
+    return suite, runs

@@ -1,0 +1,240 @@
+"""An interface for each Object-Z class, and an abstract JUnit class that tests whatever implements it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from jmlanim.junit import TestCase
+from jmlanim.junit.code import Uncheckable, block, comment, in_ascii, quoted
+from jmlanim.junit.names import identifier
+from jmlanim.junit.suite import JUNIT
+from jmlanim.junit.support import file_header, java_source
+from jmlanim.model import expressions as ex
+from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import Expr, Variable
+from jmlanim.model.printing import spelled
+from jmlanim.model.statements import Bind, Invoke
+from jmlanim.model.types import ClassType, Primitive
+from jmlanim.model.values import EnumValue
+from jmlanim.parse.objectz.values import NUMBER, Kind, Plain, Power, Product
+from jmlanim.testgen.objectz.features import Feature, Features, regrouped
+from jmlanim.testgen.objectz.replay import Move, Sight
+
+_BASE = "ZExpectations"
+_OF_OBJECT = [
+    "equals",
+    "hashCode",
+    "toString",
+    "getClass",
+    "clone",
+    "finalize",
+    "notify",
+    "notifyAll",
+    "wait",
+]
+
+
+def _member(name: str) -> str:
+    return identifier(name, _OF_OBJECT)
+
+
+class JavaWriter:
+    def __init__(self, features: Features, name: str, subject: ClassDecl, junit: int) -> None:
+        self._features, self._subject = features, subject
+        self._name = identifier(name, ()).removesuffix("Test") + "Test"
+        self._junit = JUNIT[junit]
+        self._tests: dict[str, list[str]] = {}
+        self._mentioned: list[ClassDecl] = [subject]
+        self._created: dict[ClassDecl, None] = {}
+        self._locals: dict[Variable, str] = {}
+        self._aliases: dict[Variable, Expr] = {}
+
+    def add(self, test: TestCase, moves: Sequence[Move]) -> None:
+        """Raises `Uncheckable`."""
+        self._locals, self._aliases = {}, {}
+        body = [line for each in moves for line in self._move(each)]
+        name = identifier(test.name, self._tests, "test")
+        self._tests[name] = [*comment(test.description), "@Test", *block(f"public void {name}()", body)]
+
+    def files(self) -> dict[str, str]:
+        annotation, assumptions, arguments = self._junit
+        members = [
+            [
+                "/** An object in a state that Init allows. */",
+                f"protected abstract {each.name} new{each.name}();",
+            ]
+            for each in self._created
+        ]
+        members += self._tests.values()
+        members.append(
+            block("void abort(java.lang.String reason)", [f"{assumptions}.assumeTrue({arguments});"])
+        )
+        lines = [
+            *comment(f"Tests of {self._subject.name}. Extend this class, and say how objects are made."),
+            *block(f"public abstract class {self._name} extends {_BASE}", _spaced(members)),
+        ]
+        texts = {self._name: lines}
+        for decl in self._mentioned:  # it grows meanwhile
+            texts[decl.name] = self._declaration(decl)
+        imports = [annotation, *(f"java.util.{each}" for each in ("List", "Map", "Set"))]
+        imports = [each for each in imports if each.rpartition(".")[2] not in self._features.names]
+        files = {f"{name}.java": _file(each, imports, annotation) for name, each in texts.items()}
+        return files | {f"{_BASE}.java": file_header("") + java_source(_BASE)}
+
+    def _declaration(self, decl: ClassDecl) -> list[str]:
+        if decl.kind == "enum":
+            return block(f"public enum {decl.name}", [f"{_member(each)}," for each in decl.enum_constants])
+        members = [[self._getter(each)] for each in self._features.attributes(decl)]
+        for method in (each for each in decl.members.methods if each.visibility == "public"):
+            inputs = (f"{self._type(each)} {_member(each.name)}" for each in self._features.inputs(method))
+            members.append([f"{self._returns(method)} {_member(method.name)}({', '.join(inputs)});"])
+            if len(outputs := self._features.outputs(method)) > 1:
+                members.append(block(f"interface {method.name}Outputs", map(self._getter, outputs)))
+        return [
+            "// An operation that is not enabled throws IllegalStateException, and changes nothing.",
+            *block(f"public interface {decl.name}", _spaced(members)),
+        ]
+
+    def _getter(self, feature: Feature) -> str:
+        return f"{self._type(feature)} {_member(feature.name)}();"
+
+    def _returns(self, method: Method) -> str:
+        outputs = self._features.outputs(method)
+        if len(outputs) > 1:
+            return f"{method.owner.name}.{method.name}Outputs"
+        return self._type(outputs[0]) if outputs else "void"
+
+    def _type(self, feature: Feature) -> str:
+        kind = feature.kind
+        if feature.is_function and isinstance(kind, Power) and isinstance(kind.element, Product):
+            return f"{self._jdk('util.Map')}<{', '.join(map(self._boxed, kind.element.parts))}>"
+        if isinstance(kind, Plain) and isinstance(kind.type, Primitive):
+            return "boolean" if kind.type is Primitive.BOOLEAN else "long"
+        return self._boxed(kind)
+
+    def _boxed(self, kind: Kind | None) -> str:
+        if isinstance(kind, Power):
+            return f"{self._jdk('util.List' if kind.ordered else 'util.Set')}<{self._boxed(kind.element)}>"
+        if not isinstance(kind, Plain):
+            return f"{self._jdk('util.List')}<{self._jdk('lang.Object')}>"
+        if isinstance(kind.type, ClassType):
+            classes = kind.classes or (kind.type.decl,)
+            self._mentioned += (each for each in classes if each not in self._mentioned)
+            return classes[0].name if len(classes) == 1 else self._jdk("lang.Object")
+        return self._jdk("lang.Boolean" if kind.type is Primitive.BOOLEAN else "lang.Long")
+
+    def _jdk(self, name: str) -> str:
+        simple = name.partition(".")[2]
+        return f"java.{name}" if simple in self._features.names else simple
+
+    def _move(self, move: Move) -> Iterator[str]:
+        statement, result = move.statement, ""
+        if isinstance(statement, Bind):
+            self._aliases[statement.variable] = statement.value
+        elif not isinstance(statement, Invoke):
+            raise Uncheckable("a test cannot assign an attribute")
+        elif move.refused:
+            yield f"refuses(() -> {self._object(statement.call)});"
+        else:
+            call, created = self._object(statement.call), isinstance(statement.call, ex.New)
+            type_ = str(statement.call.type) if created else self._returns(_method_of(statement.call))
+            if not move.sure:
+                call = f"{'ifEnabled' if type_ == 'void' else 'valueIfEnabled'}(() -> {call})"
+            if statement.repeat > (type_ != "void"):
+                times = statement.repeat - (type_ != "void")
+                yield f"for (int $i = 0; $i < {times}; $i++) {call};" if times > 1 else f"{call};"
+            if type_ != "void":
+                variable = statement.result or Variable("outputs", Primitive.VOID)
+                result = self._locals[variable] = identifier(
+                    variable.name, [*self._locals.values(), *self._features.names]
+                )
+                yield f"{type_} {result} = {call};"
+        for sight in move.outputs:
+            getter = f".{_member(sight.path[0].name)}()" * (len(move.outputs) > 1)
+            yield self._assertion(f"{sight.path[0].name}!", result + getter, sight)
+        for sight in move.attributes:
+            label = ".".join([spelled(sight.start), *(each.name for each in sight.path)])
+            read = self._object(sight.start) + "".join(f".{_member(each.name)}()" for each in sight.path)
+            yield self._assertion(label, read, sight)
+
+    def _assertion(self, label: str, read: str, sight: Sight) -> str:
+        if not sight.values:
+            return comment(f"{label} is not compared: the specification does not narrow it to a few values")[
+                0
+            ]
+        feature = Feature("", NUMBER) if sight.is_size else sight.path[-1]
+        label, read = (f"#{label}", f"(long) {read}.size()") if sight.is_size else (label, read)
+        values = [self._value(feature.kind, each) for each in sight.values]
+        listed = ", ".join(f"map({each})" if feature.is_function else each for each in values)
+        return f"expect({quoted(label)}, {read}, {listed});"
+
+    def _value(self, kind: Kind | None, value: object) -> str:
+        match value:
+            case tuple() if isinstance(kind, Product):
+                return f"tuple({', '.join(map(self._value, kind.parts, value))})"
+            case tuple() if isinstance(kind, Power):
+                members = ", ".join(self._value(kind.element, each) for each in value)
+                return f"{'seq' if kind.ordered else 'set'}({members})"
+            case EnumValue(decl, ordinal):
+                return f"{decl.name}.{_member(decl.enum_constants[ordinal])}"
+            case bool():
+                return str(value).lower()
+            case int() if -(2**63) <= value < 2**63:
+                return f"{value}L"
+            case Expr():
+                return self._object(value)
+        raise Uncheckable("it needs a number that no `long` holds")
+
+    def _given(self, expr: Expr) -> object:
+        """An argument as `_value` takes it."""
+        match expr:
+            case ex.Name(variable) if variable in self._aliases:
+                return self._given(self._aliases[variable])
+            case ex.Constant(value) if value is not None:
+                return value
+            case ex.EnumConstant(_, ordinal) if isinstance(expr.type, ClassType):
+                return EnumValue(expr.type.decl, ordinal)
+            case ex.NewArray() if not expr.dimensions:
+                return tuple(map(self._given, expr.elements))
+            case ex.Cast(operand):
+                return self._given(operand)
+        return expr
+
+    def _object(self, expr: Expr) -> str:
+        match expr:
+            case ex.Name(variable) if variable in self._locals:
+                return self._locals[variable]
+            case ex.Name(variable) if variable in self._aliases:
+                return self._object(self._aliases[variable])
+            case ex.New(constructor):
+                self._created[constructor.owner] = None
+                return f"new{self._boxed(Plain(expr.type, (constructor.owner,)))}()"
+            case ex.Call(receiver, method, arguments) if receiver and method.visibility == "public":
+                cells = list(map(self._given, arguments))
+                given = (
+                    self._value(each.kind, regrouped(each.kind, cells))
+                    for each in self._features.inputs(method)
+                )
+                return f"{self._object(receiver)}.{_member(method.name)}({', '.join(given)})"
+            case ex.FieldAccess(target, field) if target and field.owner in self._features.classes:
+                for each in self._features.attributes(field.owner):
+                    if each.fields == (field,) and isinstance(each.kind, Plain):
+                        return f"{self._object(target)}.{_member(each.name)}()"
+        raise Uncheckable(f"the interface gives no way to say `{spelled(expr)}`")
+
+
+def _method_of(call: ex.Call | ex.New) -> Method:
+    return call.method if isinstance(call, ex.Call) else call.constructor
+
+
+def _spaced(members: Sequence[Sequence[str]]) -> list[str]:
+    return [line for each in members for line in ("", *each)][1:]
+
+
+def _file(lines: Sequence[str], imports: Sequence[str], annotation: str) -> str:
+    body = "\n".join(lines)
+    if annotation not in imports:
+        body = re.sub(r"(?m)^    @Test$", f"    @{annotation}", body)
+    used = [f"import {each};\n" for each in imports if re.search(rf"\b{each.rpartition('.')[2]}\b", body)]
+    return in_ascii(file_header("") + "".join(sorted(used)) + "\n" * bool(used) + body + "\n")

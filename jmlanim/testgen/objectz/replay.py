@@ -1,0 +1,162 @@
+"""What the specification says of a concrete call sequence: which calls it refuses, and what they give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from jmlanim.analysis.check.outcomes import all_hold
+from jmlanim.animation.encoding.values import Seq, Symbolic, Unsupported
+from jmlanim.animation.engine import Engine
+from jmlanim.animation.state import State, Taken
+from jmlanim.animation.steps import Refusal, Step, take
+from jmlanim.animation.validity import repeated
+from jmlanim.animation.witness import World
+from jmlanim.junit.code import Uncheckable
+from jmlanim.model import expressions as ex
+from jmlanim.model.expressions import Expr, Variable
+from jmlanim.model.statements import Assume, Invoke, Statement
+from jmlanim.model.types import Primitive
+from jmlanim.parse.objectz.values import NUMBER, Plain, Power
+from jmlanim.solver import Model, No, Term, Yes
+from jmlanim.testgen.objectz.features import Feature, Features, holds_objects, regrouped
+
+MOST_ALTERNATIVES = 8
+MOST_MEMBERS = 200
+_COMPONENT_DEPTH = 2
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What a feature may be. With no `values`, it may be too many things to list.
+
+    `path` leads to it from `start`, or is the output alone. Of a collection of objects, the size is seen.
+    """
+
+    start: Expr
+    path: tuple[Feature, ...]
+    columns: tuple[Expr, ...]
+    values: tuple[object, ...]
+    is_size: bool = False
+
+
+@dataclass(frozen=True)
+class Move:
+    """Unless it is `sure`, the call is enabled in some of the states that the earlier ones may have left."""
+
+    statement: Statement
+    refused: bool = False
+    sure: bool = True
+    outputs: tuple[Sight, ...] = ()
+    attributes: tuple[Sight, ...] = ()
+
+
+def replayed(engine: Engine, features: Features, statements: Sequence[Statement]) -> list[Move]:
+    """Assumptions are passed over, since no test can make code meet them. Raises `Uncheckable`."""
+    state, moves = State.initial(engine), list[Move]()
+    for written in (each for each in statements if not isinstance(each, Assume)):
+        statement = _with_result(written, state)
+        try:
+            step = take(state, statement)
+        except Unsupported as error:
+            raise Uncheckable(error.diagnostic.message) from None
+        if isinstance(step, Refusal):
+            if step.bound or step.draft.state.dropped:
+                raise Uncheckable("it is not certain that the call is refused")
+            assert isinstance(statement, Invoke)
+            moves.append(Move(replace(statement, result=None), refused=True))
+            break
+        if step.undecided or step.state.dropped:
+            raise Uncheckable(step.undecided or "a predicate that bears on it was left out")
+        state = step.state
+        sure = all(_is_enabled(state, each) for each in step.calls)
+        moves.append(Move(statement, sure=sure, outputs=tuple(_outputs(features, step))))
+    seen = (each for root in state.named_objects for each in _attributes(features, state, root.path))
+    return [*moves[:-1], replace(moves[-1], attributes=tuple(seen))]
+
+
+def _with_result(statement: Statement, state: State) -> Statement:
+    if not isinstance(statement, Invoke) or statement.result or statement.call.type is Primitive.VOID:
+        return statement
+    stem = "made" if isinstance(statement.call, ex.New) else "out"
+    name = next(each for at in count(1) if (each := f"{stem}{at}") not in state.names)
+    return replace(statement, result=Variable(name, statement.call.type))
+
+
+def _is_enabled(state: State, taken: Taken) -> bool:
+    if taken.transition.method.constructor:
+        return True
+    engine, terms, transition = state.engine, state.engine.terms, repeated(taken, state.heap.level + 1)
+    given, outcome = transition.any_outcome()
+    body = terms.and_(all_hold(terms, transition.precondition), outcome)
+    given.append(all_hold(terms, transition.admissible))
+    return isinstance(
+        engine.solver.forall_fails(transition.setting.store, given, body, transition.after.level), No
+    )
+
+
+def _outputs(features: Features, step: Step) -> Iterator[Sight]:
+    statement = step.statement
+    if isinstance(statement, Invoke) and isinstance(call := statement.call, ex.Call) and call.receiver:
+        for each in features.outputs(call.method):
+            result: list[Expr] = [ex.Name(statement.result, type=call.type)] if statement.result else []
+            yield _sight(step.state, call.receiver, (each,), result or _columns(call.receiver, each))
+
+
+def _attributes(features: Features, state: State, start: Expr) -> Iterator[Sight]:
+    decl = getattr(start.type, "decl", None)
+    pending = [(start, decl, tuple[Feature, ...]())] if decl in features.classes else []
+    for owner, decl, path in pending:
+        assert decl is not None
+        for each in features.attributes(decl):
+            columns = _columns(owner, each)
+            if not (isinstance(each.kind, Plain) and each.kind.classes):
+                yield _sight(state, start, (*path, each), columns)
+            elif len(each.kind.classes) == 1 and len(path) < _COMPONENT_DEPTH:
+                pending.append((columns[0], each.kind.classes[0], (*path, each)))
+
+
+def _columns(owner: Expr, feature: Feature) -> list[Expr]:
+    return [ex.FieldAccess(owner, each, type=each.type) for each in feature.fields]
+
+
+def _sight(state: State, start: Expr, path: tuple[Feature, ...], columns: list[Expr]) -> Sight:
+    kind = path[-1].kind
+    is_size = isinstance(kind, Power) and holds_objects(kind)
+    if is_size:
+        kind, columns = NUMBER, [ex.Length(columns[0], type=Primitive.INT)]
+    rows = [] if holds_objects(kind) else _alternatives(state, columns)
+    return Sight(start, path, tuple(columns), tuple(regrouped(kind, each) for each in rows), is_size)
+
+
+def _alternatives(state: State, columns: Sequence[Expr]) -> list[list[object]]:
+    """All the values of the columns, or none."""
+    encoder, terms, rows = state.encoder(), state.engine.terms, list[list[object]]()
+    cells = [encoder.value(each, state.scope_of(each)) for each in columns]
+    others: list[Term] = []
+    while isinstance(answer := state.engine.solver.solve(state.store, *others), Yes):
+        sizes = (answer.model.value(each.length) for each in cells if isinstance(each, Seq))
+        if len(rows) == MOST_ALTERNATIVES or max(sizes, default=0) > MOST_MEMBERS:
+            return []
+        world = World(answer.model, state.heap, encoder)
+        rows.append([world.decoded(cell, each.type) for cell, each in zip(cells, columns, strict=True)])
+        pinned = [term for each in cells for term in _terms_in(each, answer.model, state)]
+        others.append(terms.not_(terms.and_(*(_as_in(answer.model, each, state) for each in pinned))))
+    return sorted(rows, key=repr) if isinstance(answer, No) and not answer.bound else []
+
+
+def _terms_in(cell: Symbolic, model: Model, state: State) -> list[Term]:
+    if isinstance(cell, Term):
+        return [cell]
+    return [
+        cell.length,
+        *(cell.at(state.engine.terms.integer(at)) for at in range(int(model.value(cell.length)))),
+    ]
+
+
+def _as_in(model: Model, term: Term, state: State) -> Term:
+    terms, value = state.engine.terms, model.value(term)
+    if isinstance(value, bool):
+        return term if value else terms.not_(term)
+    return terms.eq(term, terms.integer(int(value)))
