@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -12,6 +12,7 @@ from jmlanim.animation.engine import Engine
 from jmlanim.animation.feasibility import ArbitraryState
 from jmlanim.junit import Suite, write_suite
 from jmlanim.model.classes import ClassDecl, Method
+from jmlanim.model.expressions import Call, walk
 from jmlanim.model.source import Diagnostic
 from jmlanim.testgen.mending import mend
 from jmlanim.testgen.objectz import write_expectations
@@ -46,7 +47,18 @@ def subjects_of(decl: ClassDecl) -> list[Method]:
     methods = (
         m for m in plans.callable_methods(decl) if (m.owner is decl if m.static else not decl.abstract)
     )
-    return [] if decl.model else [each for each in (*constructors, *methods) if plans.has_contract(each)]
+    found = [] if decl.model else [each for each in (*constructors, *methods) if plans.has_contract(each)]
+    for method in found:  # it grows meanwhile
+        found += (each for each in dict.fromkeys(_private_callees(method)) if each not in found)
+    return found
+
+
+def _private_callees(method: Method) -> Iterator[Method]:
+    """An oracle calls them for its expected values, so a fault in one would pass for correct."""
+    for clause in (each for case in method.cases for each in (*case.entry, *case.ensures)):
+        for callee in (each.method for each in walk(clause.expr) if isinstance(each, Call)):
+            own = callee.owner is method.owner and callee.visibility == "private" and not callee.model
+            yield from [callee] if own and plans.has_contract(callee) else []
 
 
 def generate(

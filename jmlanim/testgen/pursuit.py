@@ -132,7 +132,7 @@ class Pursuit:
         return None
 
     def _in_used_states(self, behaviors: Sequence[Goal]) -> Iterator[Entry]:
-        """Each behaviour once more where most has happened before, and each special argument."""
+        """Each behaviour again where most has happened before; each special argument; each constructor."""
         busy = sorted(self._stages.busy(), key=lambda each: -each.preamble.calls)
         for goal in behaviors:
             for stage in busy:
@@ -140,6 +140,9 @@ class Pursuit:
                 if entry := self._valued(stage, claims, {}, f"{goal.text} after other calls"):
                     yield entry
                     break
+        for number, stage in enumerate(islice(self._stages.plain(), 1, None), 2):
+            text = f"on an object made in way {number}"
+            yield from filter(None, [self._valued(stage, stage.call.wanted(TRUE, None), {}, text)])
         for stage in self._stages.special:
             yield from filter(
                 None, [self._valued(stage, stage.call.wanted(TRUE, None), {}, stage.preamble.shape)]
