@@ -15,7 +15,8 @@ from jmlanim.animation.encoding.values import Symbolic, scalar
 from jmlanim.animation.state import State
 from jmlanim.model.classes import Method
 from jmlanim.model.expressions import Expr, This, Variable, rewritten
-from jmlanim.model.types import Type, substituted, type_arguments
+from jmlanim.model.printing import spelled
+from jmlanim.model.types import ClassType, Type, substituted, type_arguments
 from jmlanim.solver import Answer, Term, Terms
 from jmlanim.solver.term import conjuncts
 
@@ -94,6 +95,10 @@ def satisfying(predicate: Expr) -> Goal:
     def goal(scene: Scene) -> Term:
         path = scene.subject.path if scene.subject else None
         scene.claim = rewritten(predicate, lambda node: path if isinstance(node, This) else None)
+        if path and isinstance(path.type, ClassType) and (document := scene.state.engine.reader.object_z):
+            from jmlanim.parse.objectz.scripting import said_of
+
+            scene.claim = said_of(document, scene.claim, path.type.decl, spelled(path))
         draft = Draft(scene.state)
         draft.rely_on(predicate)
         scene.state = draft.state

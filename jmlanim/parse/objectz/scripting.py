@@ -14,8 +14,9 @@ from jmlanim.model.types import ClassType, Primitive, SeqType, Type, is_integral
 from jmlanim.parse.objectz import logic, relations, sets, storage, symbols
 from jmlanim.parse.objectz.document import read_phrase
 from jmlanim.parse.objectz.meaning import Place, located, now
+from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.specification import Specification
-from jmlanim.parse.objectz.syntax import Node, fault
+from jmlanim.parse.objectz.syntax import Node, fault, free_names, substituted
 from jmlanim.parse.objectz.values import NUMBER, Kind, Plain, Power, Scalar, Tuple, Value, integer, objects_of
 
 QUESTIONS = {"size": 0, "isEmpty": 0, "contains": None, "containsKey": None, "get": None}
@@ -37,6 +38,16 @@ def read_expression(
     if not isinstance(value, Scalar):
         raise fault(node, f"a `{value.kind}` cannot stand here", remedy="ask for its size or its members")
     return ex.Written(_if_defined(place, value, node), span.text, type=value.kind.type, span=span)
+
+
+def said_of(specification: Specification, claim: Expr, decl: ClassDecl, subject: str) -> Expr:
+    """A phrase on the attributes of a class, with a text that names the object which has them."""
+    if not isinstance(claim, ex.Written) or decl not in specification.states:
+        return claim
+    state, node, owner = specification.states[decl], read_phrase(claim.span), Node("name", subject)
+    own = {*(each.declared.text for each in state.attributes), *state.definitions.formulas, "Init"}
+    paths = {each: Node("select", each, (owner,)) for each in free_names(node) & own}
+    return replace(claim, text=unicode(substituted(node, paths | {"self": owner})))
 
 
 def answer(

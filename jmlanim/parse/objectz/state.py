@@ -209,7 +209,7 @@ class State:
             inner = (
                 logic.implies(
                     is_a(component, decl),
-                    state.creation(component.expr, None if at else numbers, (*above, self)),
+                    state.creation(component.expr, numbers if numbered and not at else None, (*above, self)),
                 )
                 for decl in component.kind.classes
                 if (state := self.specification.states[decl]) not in (*above, self)

@@ -17,7 +17,7 @@ from jmlanim.model.printing import spelled
 from jmlanim.model.statements import Bind, Invoke
 from jmlanim.model.types import ClassType, Primitive
 from jmlanim.model.values import EnumValue
-from jmlanim.parse.objectz.values import NUMBER, Kind, Plain, Power, Product
+from jmlanim.parse.objectz.values import Kind, Plain, Power, Product
 from jmlanim.testgen.objectz.features import Feature, Features, regrouped
 from jmlanim.testgen.objectz.replay import Move, Sight
 
@@ -163,10 +163,10 @@ class JavaWriter:
             return comment(f"{label} is not compared: the specification does not narrow it to a few values")[
                 0
             ]
-        feature = Feature("", NUMBER) if sight.is_size else sight.path[-1]
+        is_map = sight.path[-1].is_function and not sight.is_size
         label, read = (f"#{label}", f"(long) {read}.size()") if sight.is_size else (label, read)
-        values = [self._value(feature.kind, each) for each in sight.values]
-        listed = ", ".join(f"map({each})" if feature.is_function else each for each in values)
+        values = [self._value(sight.kind, each) for each in sight.values]
+        listed = ", ".join(f"map({each})" if is_map else each for each in values)
         return f"expect({quoted(label)}, {read}, {listed});"
 
     def _value(self, kind: Kind | None, value: object) -> str:

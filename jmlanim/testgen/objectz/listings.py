@@ -10,8 +10,8 @@ from jmlanim.junit import TestCase
 from jmlanim.junit.support import MARKER
 from jmlanim.model.printing import spelled, spelled_statement
 from jmlanim.model.values import EnumValue
-from jmlanim.parse.objectz.values import NUMBER, Kind, Plain, Power, Product
-from jmlanim.testgen.objectz.replay import Move, Sight
+from jmlanim.parse.objectz.values import NUMBER, Kind, Plain, Product
+from jmlanim.testgen.objectz.replay import Move
 from jmlanim.testgen.tally import Entry
 
 _HEADER = ("test", "operation", "criterion", "goal", "literals", "status", "calls", "expected")
@@ -47,35 +47,29 @@ def as_table(rows: Sequence[tuple[Entry, TestCase | None]], runs: Mapping[TestCa
 
 
 def _claims(move: Move) -> Iterator[str]:
-    for sight in move.outputs:
-        yield from _claim(sight, [*map(spelled, sight.columns)])
-    for sight in move.attributes:
-        yield from _claim(sight, [".".join([spelled(sight.start), *(each.name for each in sight.path)])])
+    """Outputs are in JML, which can name each of their columns. Attributes are in Z."""
+    for sight in (each for each in move.outputs if each.rows):
+        names = [*map(spelled, sight.columns)]
+        yield " || ".join(" && ".join(map(_in_jml, names, row)) for row in sight.rows)
+    for sight in (each for each in move.attributes if each.rows):
+        name = "#" * sight.is_size + ".".join([spelled(sight.start), *(each.name for each in sight.path)])
+        yield " ∨ ".join(f"{name} = {_in_z(sight.kind, each)}" for each in sight.values)
 
 
-def _claim(sight: Sight, names: list[str]) -> Iterator[str]:
-    """In Z. An output that is a set is read as the sequence of its members."""
-    kind = NUMBER if sight.is_size else sight.path[-1].kind
-    if not sight.values or len(names) > 1:
-        return
-    name = names[0].removesuffix(".length")
-    if isinstance(kind, Power) and names == [*map(spelled, sight.columns)] and not _is_attribute(sight):
-        kind = Power(kind.element, ordered=True)
-    subject = f"#{name}" if sight.is_size else name
-    yield " ∨ ".join(f"{subject} = {in_z(kind, each)}" for each in sight.values)
+def _in_jml(name: str, value: object) -> str:
+    if isinstance(value, tuple):
+        items = (_in_jml(f"{name}[{at}]", each) for at, each in enumerate(value))
+        return " && ".join([f"{name}.length == {len(value)}", *items])
+    return f"{name} == {f'{value.decl.name}.' if isinstance(value, EnumValue) else ''}{_in_z(NUMBER, value)}"
 
 
-def _is_attribute(sight: Sight) -> bool:
-    return any(each.kind != "ghost" for each in sight.path[-1].fields)
-
-
-def in_z(kind: Kind | None, value: object) -> str:
+def _in_z(kind: Kind | None, value: object) -> str:
     if isinstance(kind, Plain):
         return (
             value.decl.enum_constants[value.ordinal] if isinstance(value, EnumValue) else str(value).lower()
         )
     assert isinstance(value, tuple) and kind is not None
     if isinstance(kind, Product):
-        return f"({', '.join(map(in_z, kind.parts, value))})"
-    members = ", ".join(in_z(kind.element, each) for each in value)
+        return f"({', '.join(map(_in_z, kind.parts, value))})"
+    members = ", ".join(_in_z(kind.element, each) for each in value)
     return f"⟨{members}⟩" if kind.ordered else f"{{{members}}}" if value else "∅"

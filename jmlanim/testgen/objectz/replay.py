@@ -18,7 +18,7 @@ from jmlanim.model import expressions as ex
 from jmlanim.model.expressions import Expr, Variable
 from jmlanim.model.statements import Assume, Invoke, Statement
 from jmlanim.model.types import Primitive
-from jmlanim.parse.objectz.values import NUMBER, Plain, Power
+from jmlanim.parse.objectz.values import NUMBER, Kind, Plain, Power
 from jmlanim.solver import Model, No, Term, Yes
 from jmlanim.testgen.objectz.features import Feature, Features, holds_objects, regrouped
 
@@ -29,7 +29,7 @@ _COMPONENT_DEPTH = 2
 
 @dataclass(frozen=True)
 class Sight:
-    """What a feature may be. With no `values`, it may be too many things to list.
+    """What a feature may be. With no `rows`, it may be too many things to list.
 
     `path` leads to it from `start`, or is the output alone. Of a collection of objects, the size is seen.
     """
@@ -37,8 +37,16 @@ class Sight:
     start: Expr
     path: tuple[Feature, ...]
     columns: tuple[Expr, ...]
-    values: tuple[object, ...]
-    is_size: bool = False
+    rows: Sequence[Sequence[object]]
+    is_size: bool
+
+    @property
+    def kind(self) -> Kind:
+        return NUMBER if self.is_size else self.path[-1].kind
+
+    @property
+    def values(self) -> list[object]:
+        return [regrouped(self.kind, list(each)) for each in self.rows]
 
 
 @dataclass(frozen=True)
@@ -127,7 +135,7 @@ def _sight(state: State, start: Expr, path: tuple[Feature, ...], columns: list[E
     if is_size:
         kind, columns = NUMBER, [ex.Length(columns[0], type=Primitive.INT)]
     rows = [] if holds_objects(kind) else _alternatives(state, columns)
-    return Sight(start, path, tuple(columns), tuple(regrouped(kind, each) for each in rows), is_size)
+    return Sight(start, path, tuple(columns), rows, is_size)
 
 
 def _alternatives(state: State, columns: Sequence[Expr]) -> list[list[object]]:
