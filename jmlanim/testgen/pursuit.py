@@ -51,6 +51,12 @@ class Pursuit:
             found += self._values(combine)
         return self._minimised(found)
 
+    @property
+    def _is_loose(self) -> bool:
+        """Whether the contracts have left most goals to the code's choices, so that more search is wasted."""
+        forced = [each.forced for each in self._marks.values() if each.trial]
+        return forced.count(False) > forced.count(True)
+
     def _pursue(self, goal: Goal) -> Mark:
         marks = []
         exits = [None, REFUSED] if self._of.outcome_enables and not goal.exit else [goal.exit]
@@ -66,8 +72,11 @@ class Pursuit:
 
     def _attain(self, goal: Goal, condition: Formula) -> Mark:
         for stage, trial in self._trials.values():
-            if self._meets(stage, trial, goal, condition):
+            if self._may_meet(stage, trial, goal, condition) and stage.forces(trial, condition):
                 return self._covered(stage, trial, condition, goal.exit is None or not goal.exit.behavior)
+        for stage, trial in self._trials.values() if self._is_loose else ():
+            if self._may_meet(stage, trial, goal, condition):
+                return replace(self._covered(stage, trial, condition, False), forced=False)
         unforced: list[tuple[Stage, Trial]] = []
         if mark := self._on(islice(self._stages.near(), 1), goal, condition, unforced):
             return mark
@@ -76,6 +85,8 @@ class Pursuit:
             return possible
         if mark := self._on(islice(self._stages.near(), 1, None), goal, condition, unforced):
             return mark
+        if self._is_loose and goal.kind == "boundary" and not unforced:
+            return possible
         if not unforced and (mark := self._on(self._stages.far(), goal, condition, unforced)):
             return mark
         optional = goal.kind == "boundary" and (unforced or condition is not goal.condition)
@@ -97,15 +108,17 @@ class Pursuit:
             if isinstance(trial, Trial):
                 if stage.forces(trial, condition):
                     return self._covered(stage, trial, condition, goal.exit is None)
+                if self._is_loose:
+                    return replace(self._covered(stage, trial, condition, False), forced=False)
                 unforced.append((stage, trial))
                 if len(unforced) >= _MOST_UNFORCED:
                     break
         return None
 
     @staticmethod
-    def _meets(stage: Stage, trial: Trial, goal: Goal, condition: Formula) -> bool:
+    def _may_meet(stage: Stage, trial: Trial, goal: Goal, condition: Formula) -> bool:
         call = stage.call
-        if not trial.happens(call.claim(condition).term) or not stage.forces(trial, condition):
+        if not trial.happens(call.claim(condition).term):
             return False
         if goal.exit != REFUSED and not trial.happens(call.admitted.term):
             return False
