@@ -10,7 +10,7 @@ def _table(text: str) -> dict[str, list[str]]:
 
 # The first spelling is the one that is written back.
 _OPERATORS = _table(r"""
-    ∧ \land \wedge \cnj \zand  ¦ ∨ \lor \vee \zor  ¦ ¬ \lnot \neg \znot
+    ∧ \land \wedge \cnj \zand  ¦ ∨ \lor \vee \zor  ¦ ¬ \lnot \neg \znot !
     ⇒ \implies \Rightarrow \imp \Longrightarrow \zimp => ⟹
     ⇔ \iff \Leftrightarrow \Longleftrightarrow \zeq <=> ⟺
     ∀ \forall \all \zall  ¦ ∃ \exists \exi \zexi  ¦ ∃₁ \exists_1 \exione  ¦ ∄ \nexists  ¦ λ \lambda  ¦ μ \mu

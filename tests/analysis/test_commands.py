@@ -1,0 +1,137 @@
+"""What `check`, `explore` and `compare` show, beyond their verdicts."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from jmlanim.cli import main
+
+RATIO = """class Ratio {
+    %s
+    //@ ensures \\result == a / b;
+    static /*@ pure @*/ long of(int a, int b) { return 0; }
+
+    //@ ensures \\result == 1 %% c;
+    static /*@ pure @*/ int rest(int c) { return 0; }
+}"""
+
+DOOR = """class Door {
+    /*@ spec_public @*/ boolean open, gone;
+    //@ ensures !open && !gone;
+    Door() {}
+    //@ requires !open && !gone; assignable open; ensures open;
+    void push() {}
+    //@ requires open && !gone; assignable open; ensures !open;
+    void shut() {}
+    //@ requires open && !gone; assignable gone; ensures gone;
+    void unhinge() {}
+}"""
+
+
+@pytest.fixture
+def jmlanim(examples, capsys):
+    def run(*words, form="json"):
+        status = main([*words, "--format", form])
+        printed = capsys.readouterr().out
+        return status, printed if form == "text" else json.loads(printed)
+
+    return run
+
+
+def defects(report):
+    return [(each["method"], each["code"]) for each in report["findings"] if each["severity"] != "note"]
+
+
+@pytest.mark.parametrize(
+    ("comment", "flags", "configuration", "left"),
+    [
+        ("", [], "", ["of", "rest"]),
+        ("// jmlanim: suppress undefined", [], "", ["rest"]),
+        ("/* jmlanim: suppress gap, undefined */", [], "", ["rest"]),
+        ("// jmlanim: suppress gap", [], "", ["of", "rest"]),
+        ("// jmlanim: suppress-file undefined", [], "", []),
+        ("", ["--suppress", "undefined"], "", []),
+        ("", [], '[check]\nsuppress = ["undefined"]', []),
+    ],
+)
+def test_suppression(jmlanim, comment, flags, configuration, left):
+    Path("Ratio.java").write_text(RATIO % comment)
+    Path("jmlanim.toml").write_text(configuration)
+    status, report = jmlanim("check", "Ratio.java", *flags)
+    assert defects(report) == [(name, "undefined") for name in left]
+    assert (status, report["suppressed"]) == (1 if left else 0, 2 - len(left))
+
+
+def test_a_finding_has_a_caret_a_witness_and_a_script_that_shows_it(jmlanim):
+    _, text = jmlanim("check", "FeePurse.java", "--scripts", "found", form="text")
+    assert "error[breaks-invariant]" in text and "^^^" in text and "witness: this.balance" in text
+    (script,) = Path("found").glob("*.anim")
+    assert "new FeePurse(" in script.read_text() and "expect broken" in script.read_text()
+    assert jmlanim("run", str(script))[0] == 0
+
+
+def test_an_override_that_contradicts_its_supertype(jmlanim):
+    Path("Shape.java").write_text(
+        """interface Shape { /*@ ensures \\result >= 3; pure @*/ int corners(); }
+        class Disc implements Shape {
+            /*@ also ensures \\result == 0; pure @*/ public int corners() { return 0; } }"""
+    )
+    assert defects(jmlanim("check", "Shape.java")[1]) == [("corners", "overlap")]
+
+
+def test_a_method_with_a_skipped_clause_is_not_called_clean(jmlanim):
+    Path("Odd.java").write_text("class Odd { /*@ ensures \\result == nowhere; @*/ int f() { return 0; } }")
+    status, report = jmlanim("check", "Odd.java")
+    assert status != 0 and [each["status"] for each in report["methods"]] == ["unsupported"]
+
+
+def test_two_jobs_find_what_one_does(jmlanim):
+    Path("Ratio.java").write_text(RATIO % "")
+    alone, shared = (jmlanim("check", "Ratio.java", "FeePurse.java", "--jobs", n)[1] for n in "12")
+    assert len(defects(alone)) == 3
+    assert (defects(shared), shared["summary"]) == (defects(alone), alone["summary"])
+
+
+def test_sarif_points_at_the_clause(jmlanim):
+    Path("my specs").mkdir()
+    Path("my specs", "Ratio.java").write_text(RATIO % "")
+    _, log = jmlanim("check", "my specs", form="sarif")
+    (run,) = log["runs"]
+    first = run["results"][0]
+    assert run["tool"]["driver"]["rules"][first["ruleIndex"]]["id"] == first["ruleId"] == "undefined"
+    place = first["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"]["uri"] == "my%20specs/Ratio.java"
+    region = place["region"]
+    line = (RATIO % "").splitlines()[region["startLine"] - 1]
+    assert line[region["startColumn"] - 1 : region["endColumn"] - 1] == "a / b"
+
+
+def test_a_dead_end_is_reported(jmlanim):
+    Path("Door.java").write_text(DOOR)
+    status, report = jmlanim("explore", "Door.java")
+    assert status == 0
+    assert re.findall(r"\.(\w+)\(\)", report["dead_ends"][0]["script"]) == ["push", "unhinge"]
+
+
+@pytest.mark.parametrize("language", ["dot", "mermaid", "plantuml"])
+def test_the_state_machine_has_an_arrow_for_each_move(jmlanim, language):
+    Path("Door.java").write_text(DOOR)
+    _, picture = jmlanim("explore", "Door.java", "--graph", language, form="text")
+    arrows = [re.findall(r"\w+", each) for each in picture.splitlines() if "->" in each]
+    moves = {name: each[:2] for each in arrows for name in ("push", "shut", "unhinge") if name in each}
+    closed, opened = moves["push"]
+    assert moves["shut"] == [opened, closed]
+    assert moves["unhinge"][0] == opened and moves["unhinge"][1] not in (opened, closed)
+
+
+def test_a_difference_has_a_witness(jmlanim):
+    Path("new").mkdir()
+    Path("new", "FeePurse.java").write_text(
+        Path("FeePurse.java").read_text().replace("opening >= 0", "opening > 0")
+    )
+    status, report = jmlanim("compare", "FeePurse.java", "new")
+    (changed,) = (each for each in report["methods"] if each["verdict"] != "equivalent")
+    assert (status, changed["name"], changed["verdict"]) == (1, "FeePurse", "weaker")
+    assert changed["differences"][0]["witness"] == {"opening": 0}
