@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         words.insert(0, "animate")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Expressions and terms are walked recursively; the reader limits their depth well below this.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))
     # Terms are many and long-lived, so the usual collections would find little and cost much.

@@ -7,18 +7,15 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jmlanim.analysis.check.program import Result, Status, check_project, reading_of, subjects_of
 from jmlanim.analysis.check.suppression import faulty_suppressions
 from jmlanim.analysis.findings import CODES
 from jmlanim.analysis.workers import Project, usual_jobs
+from jmlanim.cli.check_output import Output
 from jmlanim.cli.progress import progress
 from jmlanim.model.options import Options
 from jmlanim.model.source import Diagnostic, Source
-
-if TYPE_CHECKING:
-    from jmlanim.cli.check import Output
 
 STATUSES: dict[Status, str] = {
     "proved": "proved clean",

@@ -5,17 +5,14 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from jmlanim.cli.check_output import Output
 from jmlanim.cli.common import options_of
 from jmlanim.cli.table_flags import reading_of
 from jmlanim.model.source import InputError
 from jmlanim.tables.checking import Checker, Verdict
 from jmlanim.tables.reading import read_tables
 from jmlanim.tables.reporting import doubts_of, findings_of, summary_of
-
-if TYPE_CHECKING:
-    from jmlanim.cli.check import Output
 
 
 def check_tables(paths: Sequence[Path], arguments: argparse.Namespace, output: Output) -> None:
