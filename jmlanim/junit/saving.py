@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jmlanim.junit.suite import Suite
-from jmlanim.junit.support import MARKER
+from jmlanim.model.files import MARKER
 from jmlanim.model.source import InputError
 
 

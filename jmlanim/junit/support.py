@@ -6,7 +6,8 @@ import re
 from functools import cache
 from importlib.resources import files
 
-MARKER = "// Written by jmlanim, which may overwrite this file. Delete this line to keep your own changes."
+from jmlanim.model.files import MARKER
+
 SUPPORT_CLASS = "JmlOracle"
 _PARTS = ("Oracle", "Call", "Case", "Logic", "Values", "Real", "Heap", "Classes", "Trace")
 _IMPORT = re.compile(r"^import .*\n", re.MULTILINE)

@@ -8,6 +8,7 @@ from pathlib import Path
 from jmlanim.model.source import InputError, Source
 
 MAX_SCRIPT_BYTES = 16 * 2**20
+MARKER = "// Written by jmlanim, which may overwrite this file. Delete this line to keep your own changes."
 
 
 def read_script(path: Path) -> Source:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jmlanim.model.classes import ClassDecl
+from jmlanim.model.files import MARKER
 from jmlanim.model.options import Options
 from jmlanim.model.source import Diagnostic, InputError, Source
 from jmlanim.parse.java.companions import joined
@@ -19,6 +20,7 @@ MAX_FILE_BYTES = 2_000_000
 SUFFIXES = (".jml", ".java")
 OBJECT_Z = ".tex"
 LIBRARY = Path(__file__).parent / "library"
+_BUILD_OUTPUT = {"pom.xml": "target", "build.gradle": "build", "build.gradle.kts": "build"}
 
 
 @dataclass(eq=False)
@@ -61,17 +63,22 @@ def named_files(paths: Sequence[Path]) -> list[Path]:
 def _files_under(top: Path) -> list[Path]:
     found = []
     for folder, inner, names in os.walk(top):
-        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        built = {output for recipe, output in _BUILD_OUTPUT.items() if recipe in names}
+        inner[:] = sorted(name for name in inner if not name.startswith(".") and name not in built)
         visible = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        found += [path for path in visible if path.suffix.lower() in SUFFIXES or _holds_object_z(path)]
+        found += [path for path in visible if _is_specification(path)]
     return found
 
 
-def _holds_object_z(path: Path) -> bool:
-    """A project's other LaTeX is none of our business."""
+def _is_specification(path: Path) -> bool:
+    """Tests that we wrote are none, and a project's other LaTeX is none of our business."""
+    suffix = path.suffix.lower()
     with suppress(InputError):
-        return path.suffix.lower() == OBJECT_Z and "{class}" in read_source(path, "latin-1").text
-    return False
+        if suffix == OBJECT_Z:
+            return "{class}" in read_source(path, "latin-1").text
+        if suffix == ".java":
+            return not read_source(path, "latin-1").text.startswith(MARKER)
+    return suffix in SUFFIXES
 
 
 def read_source(path: Path, encoding: str) -> Source:

@@ -37,6 +37,9 @@ class Game:
     def play(self, store: Store, order: Sequence[Term]) -> Table | No:
         self._body = store.simplify(self._terms.and_(self._body, self._axioms(self._body)))
         store, answer = self._rounds(store, ())
+        if not isinstance(answer, No) and (owed := self._outer_axioms(self._body)) is not self._terms.true:
+            # A state that lacks a cell which the body reads may lack the object that it refers to as well.
+            store, answer = self._rounds(store.assume(owed), ())
         if answer is None:
             answer = self._ask_z3(store)
         if answer is None:
@@ -69,6 +72,19 @@ class Game:
             return terms.true, terms.and_(*map(self._axioms, terms.body(part, at)))
 
         return terms.fold("forall", body, part.args[0], part.args[1], part.data[1].sort)
+
+    def _outer_axioms(self, root: Term) -> Term:
+        terms, owed = self._terms, []
+        for part in subterms([root], outside_folds):
+            if part.function and part.level < self._level:
+                owed.append(terms.axiom(part))
+            elif part.op == "fold" and all(end.level < self._level for end in part.args[:2]):
+
+                def body(at: Term, fold: Term = part) -> tuple[Term, Term]:
+                    return terms.true, terms.and_(*map(self._outer_axioms, terms.body(fold, at)))
+
+                owed.append(terms.fold("forall", body, part.args[0], part.args[1], part.data[1].sort))
+        return terms.and_(*owed)
 
     def _rounds(self, store: Store, order: Sequence[Term]) -> tuple[Store, Table | No | None]:
         for _ in range(_ROUNDS):

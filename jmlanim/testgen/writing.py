@@ -25,5 +25,5 @@ def left_out_notes(suite: Suite) -> Iterator[Diagnostic]:
     for _, reason in suite.left_out:
         counts[reason] = counts.get(reason, 0) + 1
     for reason, count in counts.items():
-        tests = "1 test is" if count == 1 else f"{count} tests are"
-        yield Diagnostic("warning", "left-out", f"{tests} left out, because {reason}")
+        tests = "1 test is left out," if count == 1 else f"{count} tests are left out, each"
+        yield Diagnostic("warning", "left-out", f"{tests} because {reason}")

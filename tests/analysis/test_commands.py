@@ -135,3 +135,21 @@ def test_a_difference_has_a_witness(jmlanim):
     (changed,) = (each for each in report["methods"] if each["verdict"] != "equivalent")
     assert (status, changed["name"], changed["verdict"]) == (1, "FeePurse", "weaker")
     assert changed["differences"][0]["witness"] == {"opening": 0}
+
+
+def test_a_getter_of_a_reference_or_a_size_always_has_an_outcome(jmlanim):
+    Path("Move.java").write_text("""
+        class Square { /*@ spec_public @*/ int row; }
+        class Move {
+            /*@ spec_public @*/ Square from;
+            /*@ spec_public @*/ java.util.LinkedList<Square> path;
+            //@ ensures \\result == from;
+            /*@ pure @*/ Square getFrom() { return from; }
+            //@ assignable from; ensures from == start;
+            void setFrom(Square start) {}
+            //@ ensures \\result == path.size();
+            /*@ pure @*/ int length() { return 0; }
+        }""")
+    status, report = jmlanim("check", "Move.java")
+    assert (status, defects(report)) == (0, [])
+    assert [each["status"] for each in report["methods"]] == ["proved"] * 3

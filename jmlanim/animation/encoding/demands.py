@@ -70,7 +70,8 @@ def violation(terms: Terms, demands: Iterable[Demand]) -> Term:
 def attainable(terms: Terms, demands: Iterable[Demand], level: int) -> tuple[list[Term], Term]:
     """For a query over all outcomes of the step at `level`: what is given, and what an outcome must meet.
 
-    What is known of calls in older heaps is no part of the outcome, so failing it cannot refute one.
+    What is known of calls in older heaps, or of cells that the step leaves alone, is no part of the outcome,
+    so failing it cannot refute one.
     """
     given: list[Term] = []
     assumed: list[Term] = []
@@ -79,7 +80,7 @@ def attainable(terms: Terms, demands: Iterable[Demand], level: int) -> tuple[lis
         needed.append(each.met(terms))
         for called_at, facts in each.predicate.conditions.known.items():
             for fact in (terms.implies(each.guard, fact) for fact in facts):
-                (needed if called_at >= level else given if fact.level < level else assumed).append(fact)
+                (given if fact.level < level else needed if called_at >= level else assumed).append(fact)
     return given, terms.implies(terms.and_(*assumed), terms.and_(*needed))
 
 

@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 
 from jmlanim.junit import TestCase
-from jmlanim.junit.support import MARKER
+from jmlanim.model.files import MARKER
 from jmlanim.model.printing import spelled, spelled_statement
 from jmlanim.model.values import EnumValue
 from jmlanim.parse.objectz.values import NUMBER, Kind, Plain, Product
