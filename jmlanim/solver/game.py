@@ -37,9 +37,6 @@ class Game:
     def play(self, store: Store, order: Sequence[Term]) -> Table | No:
         self._body = store.simplify(self._terms.and_(self._body, self._axioms(self._body)))
         store, answer = self._rounds(store, ())
-        if not isinstance(answer, No) and (owed := self._outer_axioms(self._body)) is not self._terms.true:
-            # A state that lacks a cell which the body reads may lack the object that it refers to as well.
-            store, answer = self._rounds(store.assume(owed), ())
         if answer is None:
             answer = self._ask_z3(store)
         if answer is None:
@@ -73,19 +70,6 @@ class Game:
 
         return terms.fold("forall", body, part.args[0], part.args[1], part.data[1].sort)
 
-    def _outer_axioms(self, root: Term) -> Term:
-        terms, owed = self._terms, []
-        for part in subterms([root], outside_folds):
-            if part.function and part.level < self._level:
-                owed.append(terms.axiom(part))
-            elif part.op == "fold" and all(end.level < self._level for end in part.args[:2]):
-
-                def body(at: Term, fold: Term = part) -> tuple[Term, Term]:
-                    return terms.true, terms.and_(*map(self._outer_axioms, terms.body(fold, at)))
-
-                owed.append(terms.fold("forall", body, part.args[0], part.args[1], part.data[1].sort))
-        return terms.and_(*owed)
-
     def _rounds(self, store: Store, order: Sequence[Term]) -> tuple[Store, Table | No | None]:
         for _ in range(_ROUNDS):
             state = canonical_witness(self._engine, self._search, store, order)
@@ -99,7 +83,22 @@ class Game:
         return store, None
 
     def _respond(self, state: Table) -> tuple[Table, bool]:
-        """The state, with a choice that makes the body true in it if there is one."""
+        """The state, with a choice that makes the body true in it if there is one.
+
+        An open cell may have no value that suits the defaults of the functions in its axiom, as when a
+        reference needs an object. So a refusal counts only once those functions are open too.
+        """
+        opened: set[Function] = set()
+        while True:
+            in_axioms: set[Function] = set()
+            table, answered = self._respond_with(state, opened, in_axioms)
+            if answered or in_axioms <= opened:
+                return table, answered
+            opened |= in_axioms
+
+    def _respond_with(
+        self, state: Table, opened: set[Function], in_axioms: set[Function]
+    ) -> tuple[Table, bool]:
         terms, rows = self._terms, Rows(self._terms, state)
         table: Table = Layers(state)
         # A default may break an axiom, so such cells stay open: that can only help the answering side.
@@ -108,8 +107,12 @@ class Game:
         def outer_value(function: Function, args: Sequence[Term]) -> Term:
             if function.level >= self._level:
                 return terms.apply(function, *args)
-            if function.axiom:
+            if function.axiom or function in opened:
                 if function not in open_twins:
+                    owed = subterms([terms.axiom(terms.apply(function, *args))])
+                    in_axioms.update(
+                        each.function for each in owed if each.function and not each.function.axiom
+                    )
                     open_twins[function] = Function(
                         function.name, function.sort, function.low, function.high, small=function.small
                     )
