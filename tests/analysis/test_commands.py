@@ -153,3 +153,60 @@ def test_a_getter_of_a_reference_or_a_size_always_has_an_outcome(jmlanim):
     status, report = jmlanim("check", "Move.java")
     assert (status, defects(report)) == (0, [])
     assert [each["status"] for each in report["methods"]] == ["proved"] * 3
+
+
+@pytest.mark.parametrize("claim", ["s.contains(a)", "s.search(a) != -1", "s.size() == 1 && s.get(0) == a"])
+def test_an_argument_that_only_a_quantifier_reads_is_an_object(jmlanim, claim):
+    Path("Pile.java").write_text(f"""
+        class Card {{}}
+        class Pile {{
+            /*@ spec_public @*/ java.util.Stack<Card> s;
+            //@ assignable s; ensures {claim};
+            void put(Card a) {{}}
+        }}""")
+    _, report = jmlanim("check", "Pile.java")
+    assert [each["status"] for each in report["methods"]] == ["proved"]
+
+
+def test_a_recursive_equals_keeps_its_contract_on_old_objects(jmlanim):
+    Path("Node.java").write_text("""
+        import org.jmlspecs.models.*;
+        class Node {
+            /*@ spec_public nullable @*/ Object value;
+            //@ also requires o instanceof Node;
+            //@ ensures \\result ==> JMLNullSafe.equals(value, ((Node) o).value);
+            //@ also requires !(o instanceof Node); ensures !\\result;
+            public /*@ pure @*/ boolean equals(/*@ nullable @*/ Object o) { ... }
+            //@ ensures \\fresh(\\result) && \\result.equals(this);
+            /*@ pure @*/ Node copy() { ... }
+        }""")
+    _, report = jmlanim("check", "Node.java", "--timeout", "4")
+    assert ("copy", "no-outcome") not in defects(report)
+
+
+def test_a_witness_tells_a_hidden_field_from_the_one_that_hides_it(jmlanim):
+    Path("Team.java").write_text("""
+        interface Group {
+            //@ public instance model int n;
+            //@ ensures \\result == n;
+            /*@ pure @*/ int size();
+        }
+        class Team implements Group {
+            //@ public model int n;
+            //@ also ensures \\result == n;
+            public /*@ pure @*/ int size() { ... }
+        }""")
+    _, report = jmlanim("check", "Team.java")
+    (witness,) = (each["witness"] for each in report["findings"] if each["code"] == "overlap")
+    assert witness["((Group) this).n"] != witness["this.n"]
+
+
+def test_a_finding_that_rests_on_a_method_without_a_contract_says_so(jmlanim):
+    Path("Tally.java").write_text("""
+        class Tally {
+            /*@ spec_public @*/ int n;
+            //@ pure model int count() { int k = 0; for (int i = 0; i < n; i++) k++; return k; }
+            //@ requires 1 / count() > 0;
+            void use() {}
+        }""")
+    assert "nothing says what `count` returns" in jmlanim("check", "Tally.java", form="text")[1]

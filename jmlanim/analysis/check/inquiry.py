@@ -188,7 +188,7 @@ class Inquiry:
                 for each, label in dict(related).items()
                 if self._is_users(each) and each != span
             ),
-            remedy,
+            _unspecified_call(observed) or remedy,
         )
         return Defect(finding, observed, animated=instance is not None)
 
@@ -233,6 +233,15 @@ class Inquiry:
                 continue
             if instance.failing_invariants([each.value], world):
                 yield _valid_along(world.encoder, each.path, each.value.type, scope)
+
+
+def _unspecified_call(observed: Sequence[Observation]) -> str:
+    for method in (each.path.method for each in observed if isinstance(each.path, ex.Call)):
+        if method.owner.origin == "source" and not any(case.ensures for case in method.cases):
+            return (
+                f"nothing says what `{method.name}` returns, so it may return anything; give it an `ensures`"
+            )
+    return ""
 
 
 def _valid_along(encoder: Encoder, path: Expr, dynamic: Type, scope: Scope) -> Term:

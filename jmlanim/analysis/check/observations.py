@@ -94,7 +94,7 @@ class _Walk:
         elif value.type != self.world.universe.string:
             for field, held in sorted(self.fields[value], key=lambda each: each[0].span.start):
                 type_ = substituted(field.type, type_arguments(path.type))
-                yield ex.FieldAccess(_as_member_of(path, field.owner), field, type=type_), held
+                yield ex.FieldAccess(_as_holder_of(path, field), field, type=type_), held
 
     def _call(self, receiver: Value, method: Method, arguments: Sequence[Value]) -> Expr | None:
         given = [self._spelling(each, p.type) for each, p in zip(arguments, method.parameters, strict=True)]
@@ -120,6 +120,15 @@ def literal_of(value: Value, static: Type) -> Expr | None:
 
 def _as_member_of(path: Expr, owner: ClassDecl) -> Expr:
     return path if is_subtype(erased(path.type), ClassType(owner)) else ex.Cast(path, type=ClassType(owner))
+
+
+def _as_holder_of(path: Expr, field: Field) -> Expr:
+    static = erased(path.type)
+    lineage = static.decl.lineage if isinstance(static, ClassType) else ()
+    rivals = (each for decl in lineage for each in decl.members.fields if each.name == field.name)
+    if any(not field.owner.inherits(each.owner) for each in rivals):
+        return ex.Cast(path, type=ClassType(field.owner))
+    return _as_member_of(path, field.owner)
 
 
 def _items(path: Expr, length: int, items: dict[int, Value]) -> Iterator[tuple[Expr, Value]]:

@@ -152,8 +152,8 @@ class PureMethod:
             for part in (part for clause in each.case.ensures for part in conjuncts(clause.expr)):
                 if not (isinstance(part, Comparison) and self.formula in (part.left, part.right)):
                     promise = encoder.predicate(part, scope)
-                    promised = Conditions(known={scope.heap.level: [promise.known, promise.holds]})
-                    encoder.conditions.absorb(terms, promised, guard)
+                    for known in (promise.conditions.known, {scope.heap.level: [promise.holds]}):
+                        encoder.conditions.absorb(terms, Conditions(known=known), guard)
 
 
 @dataclass(frozen=True)

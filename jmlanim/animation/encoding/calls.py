@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 MAX_EAGER_DEPTH = 6
 MAX_EAGER_TARGETS = 3
 
+_PARTS = ("defined", "known", "older")
+
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -130,9 +132,10 @@ class Overrides:
 
         def unfold(*given: Term) -> tuple[Term, ...]:
             predicate = plain.predicate_of(dispatched, *given)
-            return predicate.defined, predicate.known, predicate.value
+            older = _older_facts(predicate.conditions, heap)
+            return predicate.defined, predicate.known, older, predicate.value
 
-        return _on_demand(encoder, self, inputs, scope, span, unfold, ("defined", "known", "value"))[-1]
+        return _on_demand(encoder, self, inputs, scope, span, unfold, (*_PARTS, "value"))[-1]
 
 
 def creation(encoder: Encoder, expr: New, scope: Scope) -> Symbolic:
@@ -219,12 +222,16 @@ def _dispatched(
 
 def _heap_for(heap: Heap, inputs: tuple[Symbolic, ...]) -> Heap:
     """A call on old objects after a step that changed nothing is the same call as before it."""
-    if not heap.rules.separate or heap.change or not heap.parent:
+    if not (older := _unchanged_from(heap)):
         return heap
     for each in inputs:
         if not isinstance(each, Term) or each.level >= heap.level or heap.is_new(each) is heap.terms.true:
             return heap
-    return heap.parent
+    return older
+
+
+def _unchanged_from(heap: Heap) -> Heap | None:
+    return heap.parent if heap.rules.separate and not heap.change else None
 
 
 def _is_eager(callee: Callee, targets: int, scope: Scope) -> bool:
@@ -243,10 +250,16 @@ def _deferred(
             value = callee.expand(plain, given, fresh, at.span)
         defined = terms.and_(*conditions.defined)
         agrees = plain.identical(callee.unknown(heap, given), value, heap)
-        return defined, terms.and_(conditions.all_known(terms), terms.implies(defined, agrees))
+        known = terms.and_(conditions.all_known(terms), terms.implies(defined, agrees))
+        return defined, known, _older_facts(conditions, heap)
 
-    _on_demand(encoder, callee, inputs, scope, at.span, unfold, ("defined", "known"))
+    _on_demand(encoder, callee, inputs, scope, at.span, unfold, _PARTS)
     return callee.unknown(heap, [scalar(each, at.span) for each in inputs])
+
+
+def _older_facts(conditions: Conditions, heap: Heap) -> Term:
+    older = (facts for level, facts in conditions.known.items() if level < heap.level)
+    return heap.terms.and_(*(fact for facts in older for fact in facts))
 
 
 def _on_demand(
@@ -259,7 +272,7 @@ def _on_demand(
     parts: tuple[str, ...],
 ) -> list[Term]:
     """Applies one defined predicate for each of the `parts` that `unfold` gives. The first is required
-    and the second assumed."""
+    and the second assumed. The third is the share of the second that a step's outcome has no say in."""
     heap, key = scope.heap, (callee, tuple(scope.types.items()))
     if (key, parts[0]) not in heap.definitions:
         unfolded = cache(unfold)
@@ -274,4 +287,6 @@ def _on_demand(
     applied = [encoder.terms.apply(heap.definitions[key, part], *arguments) for part in parts]
     encoder.require(applied[0], span, None)
     encoder.conditions.know(heap.level, applied[1])
+    if older := _unchanged_from(heap):
+        encoder.conditions.know(older.level, applied[2])
     return applied
