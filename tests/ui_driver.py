@@ -58,7 +58,7 @@ class User:
     async def tap(self, key):
         """Without waiting for the solver."""
         self.send(key)
-        await self.pilot.pause(0)
+        await self._drain()
 
     async def type(self, text):
         self.app.post_message(events.Paste(text))
@@ -86,12 +86,22 @@ class User:
     async def settle(self):
         """Until the solver is idle and all that it found is drawn."""
         while self.app.is_running and not self.app._exit:
-            await self.pilot.pause(0)
+            await self._drain()
             before = self._progress()
             await self.until(self._is_quiet)
-            await self.pilot.pause(0)
+            await self._drain()
             if self._is_quiet() and self._progress() == before:
                 return
+
+    async def _drain(self):
+        """An app that exits drops its queued messages, and the pilot would wait for them in vain."""
+        pause = asyncio.ensure_future(self.pilot.pause(0))
+        while not pause.done():
+            if self.app._exit:
+                pause.cancel()
+                return
+            await asyncio.wait([pause], timeout=0.05)
+        pause.result()
 
     def _is_quiet(self):
         main = self.app.main
