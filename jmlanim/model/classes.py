@@ -168,6 +168,11 @@ class ClassDecl:
         owners = (decl for decl in self.lineage if decl.qualified_name != "java.lang.Object")
         return (each for decl in owners for each in decl.members.fields if not each.static)
 
+    def find_field(self, name: str) -> Field | None:
+        """The one that the name means here, which may hide others."""
+        fields = (field for ancestor in reversed(self.lineage) for field in ancestor.members.fields)
+        return next((each for each in fields if each.name == name and each.owner.origin != "opaque"), None)
+
     def implementation(self, method: Method) -> Method:
         """The most specific declaration of `method` for an object of exactly this class."""
         if method not in self._implementations:

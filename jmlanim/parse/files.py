@@ -73,11 +73,12 @@ def _files_under(top: Path) -> list[Path]:
 def _is_specification(path: Path) -> bool:
     """Tests that we wrote are none, and a project's other LaTeX is none of our business."""
     suffix = path.suffix.lower()
-    with suppress(InputError):
+    with suppress(InputError, OSError):
         if suffix == OBJECT_Z:
             return "{class}" in read_source(path, "latin-1").text
-        if suffix == ".java":
-            return not read_source(path, "latin-1").text.startswith(MARKER)
+        if suffix == ".java" and path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(MARKER)) != MARKER.encode()
     return suffix in SUFFIXES
 
 

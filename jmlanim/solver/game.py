@@ -90,29 +90,29 @@ class Game:
         """
         opened: set[Function] = set()
         while True:
-            in_axioms: set[Function] = set()
-            table, answered = self._respond_with(state, opened, in_axioms)
-            if answered or in_axioms <= opened:
-                return table, answered
+            table, answered, samples = self._respond_with(state, opened)
+            if answered:
+                return table, True
+            owed = subterms(map(self._terms.axiom, samples))
+            in_axioms = {each.function for each in owed if each.function and not each.function.axiom}
+            if in_axioms <= opened:
+                return table, False
             opened |= in_axioms
 
-    def _respond_with(
-        self, state: Table, opened: set[Function], in_axioms: set[Function]
-    ) -> tuple[Table, bool]:
+    def _respond_with(self, state: Table, opened: set[Function]) -> tuple[Table, bool, list[Term]]:
+        """Also gives one application of each function that was left open."""
         terms, rows = self._terms, Rows(self._terms, state)
         table: Table = Layers(state)
         # A default may break an axiom, so such cells stay open: that can only help the answering side.
         open_twins: dict[Function, Function] = {}
+        samples: list[Term] = []
 
         def outer_value(function: Function, args: Sequence[Term]) -> Term:
             if function.level >= self._level:
                 return terms.apply(function, *args)
             if function.axiom or function in opened:
                 if function not in open_twins:
-                    owed = subterms([terms.axiom(terms.apply(function, *args))])
-                    in_axioms.update(
-                        each.function for each in owed if each.function and not each.function.axiom
-                    )
+                    samples.append(terms.apply(function, *args))
                     open_twins[function] = Function(
                         function.name, function.sort, function.low, function.high, small=function.small
                     )
@@ -126,14 +126,14 @@ class Game:
         if isinstance(choice, No):
             if choice.bound:
                 raise Undetermined(f"an input has no outcome within {choice.bound}, but may have one beyond")
-            return table, False
+            return table, False, samples
         originals = {twin: function for function, twin in open_twins.items()}
         for cell, value in choice.items():
             if cell.function in originals:
                 cell = terms.apply(originals[cell.data], *cell.args)
             if cell.function and (cell.function.level >= self._level or table.get(cell) is None):
                 table.top[cell] = value
-        return table, True
+        return table, True, samples
 
     def _ask_z3(self, store: Store) -> Table | No | None:
         """Quantified solving, where the inner unknowns are plain variables."""

@@ -124,9 +124,7 @@ def _as_member_of(path: Expr, owner: ClassDecl) -> Expr:
 
 def _as_holder_of(path: Expr, field: Field) -> Expr:
     static = erased(path.type)
-    lineage = static.decl.lineage if isinstance(static, ClassType) else ()
-    rivals = (each for decl in lineage for each in decl.members.fields if each.name == field.name)
-    if any(not field.owner.inherits(each.owner) for each in rivals):
+    if isinstance(static, ClassType) and static.decl.find_field(field.name) not in (field, None):
         return ex.Cast(path, type=ClassType(field.owner))
     return _as_member_of(path, field.owner)
 

@@ -16,7 +16,7 @@ from jmlanim.parse.resolve import frames
 from jmlanim.parse.resolve.calls import methods_named
 from jmlanim.parse.resolve.conversions import predicate, typed
 from jmlanim.parse.resolve.dropping import Ledger
-from jmlanim.parse.resolve.names import access, find_field
+from jmlanim.parse.resolve.names import access
 from jmlanim.parse.resolve.scope import DATA_GROUP, Scope
 from jmlanim.parse.resolve.universe import Universe
 
@@ -80,7 +80,7 @@ class _SpecReader:
             return False
         named, members = claim.parts if claim.text == "==" else reversed(claim.parts)
         own = named.kind == "name" or (named.kind == "select" and named.parts[0].text == "this")
-        group = find_field(self.decl, named.text) if own else None
+        group = self.decl.find_field(named.text) if own else None
         if group is None or group.type != self.universe.builtin(DATA_GROUP):
             return False
         self.groups += [GroupMember(group, each) for each in frames.locations(scope, members)]

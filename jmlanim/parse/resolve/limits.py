@@ -24,7 +24,7 @@ from jmlanim.model.expressions import (
 )
 from jmlanim.model.types import ClassType, SeqType, erased, is_integral
 from jmlanim.parse.resolve import build
-from jmlanim.parse.resolve.names import access, find_field
+from jmlanim.parse.resolve.names import access
 
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "==", "==": "!="}
 _MEMBERSHIP = {"contains": "values", "has": "values", "containsValue": "values", "containsKey": "keys"}
@@ -169,7 +169,7 @@ def _among(variable: Variable, unknown: set[Variable], atom: Expr, value: bool, 
             else (holder, content)
         )
     type_ = erased(holder.type)
-    field = find_field(type_.decl, content) if isinstance(type_, ClassType) else None
+    field = type_.decl.find_field(content) if isinstance(type_, ClassType) else None
     if field is None or field.owner.origin != "library" or not isinstance(field.type, SeqType):
         return None
     if build.variables_in(holder) & unknown:

@@ -36,11 +36,6 @@ def bindings(receiver: Type, owner: ClassDecl) -> dict[TypeVariable, Type]:
     return {variable: erased(variable) for variable in owner.type_parameters} | known
 
 
-def find_field(decl: ClassDecl, name: str) -> Field | None:
-    fields = (field for ancestor in reversed(decl.lineage) for field in ancestor.members.fields)
-    return next((field for field in fields if field.name == name and field.owner.origin != "opaque"), None)
-
-
 def access(target: Expr | None, field: Field, span: Span) -> FieldAccess:
     if field.static or target is None:
         return FieldAccess(None, field, type=field.type, span=span)
@@ -133,7 +128,7 @@ def qualifier(scope: Scope, node: Node) -> Expr | ClassDecl | str:
         return field_of(scope, before, word, span)
     if word in ("this", "super") and before in scope.enclosing_classes():
         return instance_of(scope, before, span)
-    if not (word in before.enum_constants or find_field(before, word)):
+    if not (word in before.enum_constants or before.find_field(word)):
         if nested := class_names.member_class(universe, before, word):
             return nested
         if before.origin == "opaque" and _looks_like_class(word):
@@ -175,19 +170,19 @@ def _simple(scope: Scope, word: str, span: Span) -> Expr | None:
         assert scope.owner is not None
         return this if word == "this" else This(type=next(iter(scope.owner.supertypes), this.type), span=span)
     owners = [
-        each for each in scope.enclosing_classes() if word in each.enum_constants or find_field(each, word)
+        each for each in scope.enclosing_classes() if word in each.enum_constants or each.find_field(word)
     ]
     if owners:
         # A ghost field of the library must not hide the user's field in an enclosing class.
         owner = min(
-            owners, key=lambda each: bool((f := find_field(each, word)) and f.owner.origin == "library")
+            owners, key=lambda each: bool((f := each.find_field(word)) and f.owner.origin == "library")
         )
-        field = find_field(owner, word)
+        field = owner.find_field(word)
         if field is None or field.static:
             return _static_field(scope, owner, word, span)
         return _constant(scope, field, span) or access(instance_of(scope, owner, span, word), field, span)
     for owner in class_names.importers(scope.universe, scope.unit, word, span) if scope.unit else ():
-        if word in owner.enum_constants or ((field := find_field(owner, word)) and field.static):
+        if word in owner.enum_constants or ((field := owner.find_field(word)) and field.static):
             return _static_field(scope, owner, word, span)
     return None
 
@@ -206,7 +201,7 @@ def enum_constant(decl: ClassDecl, word: str, span: Span) -> Expr:
 def _static_field(scope: Scope, decl: ClassDecl, word: str, span: Span) -> Expr:
     if word in decl.enum_constants:
         return enum_constant(decl, word, span)
-    field = find_field(decl, word)
+    field = decl.find_field(word)
     if field is None:
         return _missing_field(scope, decl, None, word, span)
     if constant := _constant(scope, field, span):
@@ -236,7 +231,7 @@ def field_of(scope: Scope, target: Expr, word: str, span: Span) -> Expr:
         raise InputError("unknown-name", f"`{target.type}` has no field `{word}`", span, remedy)
     if word in type_.decl.enum_constants:
         return enum_constant(type_.decl, word, span)
-    if field := find_field(type_.decl, word):
+    if field := type_.decl.find_field(word):
         return _constant(scope, field, span) or access(target, field, span)
     return _classic_view(target, type_.decl, word, span) or _missing_field(
         scope, type_.decl, target, word, span
