@@ -28,7 +28,7 @@ def check_tables(paths: Sequence[Path], arguments: argparse.Namespace, output: O
             output.remark([error.diagnostic])
             continue
         output.remark(contents.remarks)
-        output.undecided |= bool(contents.skipped)
+        output.undecided |= contents.in_doubt
         output.summary += (f"{path}, table {name}: not checked" for name in contents.skipped)
         for table in contents.tables:
             verdicts.append(verdict := Checker(table, options.timeout).verdict())
@@ -60,4 +60,5 @@ def _entry(verdict: Verdict) -> dict[str, object]:
         "unread": list(table.unread),
         "unlisted": verdict.unlisted,
         "undecided": verdict.undecided,
+        "warnings": [each.message for each in table.warnings],
     }

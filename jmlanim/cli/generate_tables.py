@@ -29,7 +29,7 @@ def generate_tables(paths: Sequence[Path], arguments: argparse.Namespace) -> int
     if any(each.severity == "error" for each in remarks):
         return BAD_INPUT
     sheets: dict[str, Sheet] = {}
-    undecided = any(each.skipped for each in contents)
+    undecided = any(each.in_doubt for each in contents)
     for table in (table for each in contents for table in each.tables):
         cases = Cases(table, options.timeout)
         verdict = cases.verdict()

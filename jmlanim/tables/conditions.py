@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from jmlanim.tables.scales import NUMBER, Number, Scale, read_value
+from jmlanim.tables.scales import NUMBER, TIME, Number, Scale, read_value
 from jmlanim.tables.text import key
 
 MAX_CELL = 10_000
@@ -29,6 +29,7 @@ class Range:
     low: Cut | None
     high: Cut | None
     text: str = field(default="", compare=False)
+    overnight: bool = False  # from `low` to midnight, and on to `high`
 
     @property
     def is_point(self) -> bool:
@@ -48,8 +49,8 @@ ANY = Condition((), negated=True)
 TRUE, FALSE, NULL = (Level(word, word, literal=True) for word in ("true", "false", "null"))
 DASHES = frozenset("-–—−*")
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_LISTED = re.compile(rf"(?:{_STRING}|[^,])+")
+STRING = r'"(?:[^"\\]|\\.)*"'
+_LISTED = re.compile(rf"(?:{STRING}|[^,])+")
 _NEGATION = re.compile(r"not ?\((.*)\)|(?:!=|<>) ?([^,]*|\".*\")", re.IGNORECASE | re.DOTALL)
 _COMPARISON = re.compile(r"(<=|>=|<|>|=) ?(.+)")
 _INTERVAL = re.compile(r"([\[\](])(.+?)\.\.(.+)([\[\])])")
@@ -76,7 +77,7 @@ def read_feel(text: str) -> Condition:
 def feel_item(text: str) -> Item:
     if text in ("true", "false", "null"):
         return Level(text, text, literal=True)
-    if re.fullmatch(_STRING, text):
+    if re.fullmatch(STRING, text):
         with suppress(ValueError):
             string = json.loads(text.replace("\\'", "'"), strict=False)
             return Level(string, string)
@@ -94,7 +95,7 @@ def read_cell(text: str, known: Mapping[str, Item], decimal_commas: bool = False
     inner, negated = _negation(text.translate(_SYMBOLS))
     if key(inner) in known:
         return Condition((known[key(inner)],), negated)
-    _refuse_unclear_commas(re.sub(_STRING, "", inner), decimal_commas)
+    _refuse_unclear_commas(re.sub(STRING, "", inner), decimal_commas)
     return Condition(
         tuple(known.get(key(each)) or _cell_item(each, known) for each in _split(inner)), negated
     )
@@ -132,7 +133,7 @@ def _refuse_unclear_commas(text: str, decimal_commas: bool) -> None:
 
 
 def _cell_item(text: str, known: Mapping[str, Item]) -> Item:
-    if re.fullmatch(_STRING, text):
+    if re.fullmatch(STRING, text):
         string = re.sub(r"\\(.)", r"\1", text[1:-1])
         return known.get(key(string)) or Level(key(string), string)
     if found := _range(text, feel=False) or _loose_range(text):
@@ -149,7 +150,7 @@ def _cell_item(text: str, known: Mapping[str, Item]) -> Item:
 def _value(text: str, feel: bool) -> tuple[Scale, Number] | None:
     text = text.strip()
     if wrapped := _FEEL_VALUE.fullmatch(text):
-        value = read_value(wrapped[2])
+        value = None if wrapped[2].startswith("24:") else read_value(wrapped[2])
         return value if value and value[0] is not NUMBER and wrapped[1] in (None, value[0].feel) else None
     if feel:
         value = read_value(re.sub(r"^(-?) ?0*(?=\d)", r"\1", text))
@@ -176,7 +177,8 @@ def _between(
     low, high = _value(first, feel), _value(last, feel)
     if not low or not high or low[0] is not high[0]:
         return None
-    return Range(low[0], (low[1], int(after_low)), (high[1], int(after_high)), text)
+    overnight = not feel and low[0] is TIME and low[1] > high[1]
+    return Range(low[0], (low[1], int(after_low)), (high[1], int(after_high)), text, overnight)
 
 
 def _loose_range(text: str) -> Range | None:
@@ -189,6 +191,7 @@ def _loose_range(text: str) -> Range | None:
             return Range(a.scale, a.low or b.low, a.high or b.high, text)
     for mark in _BETWEEN.finditer(text[:200]):
         found = _between(text[: mark.start()], text[mark.end() :], False, text)
-        if found and found.low and found.high and (found.low < found.high or "-" not in mark[0]):
+        rising = found and found.low and found.high and (found.low < found.high or found.overnight)
+        if found and (rising or "-" not in mark[0]):
             return found
     return None

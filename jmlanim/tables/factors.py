@@ -127,6 +127,8 @@ class Factor:
         return next(step for step in steps if step < narrowest and all(v % step == 0 for v in values))
 
     def _place(self, cut: Cut) -> Cut:
+        if self.scale and self.scale.limits:
+            cut = min(cut, (self.scale.limits[1], 0))
         if not self.whole:
             return cut
         return (floor(cut[0]) + 1 if cut[1] else ceil(cut[0]), 0)
@@ -147,6 +149,8 @@ class Factor:
             else:
                 start = self._starts.get(self._place(item.low), last) if item.low else 0
                 end = self._starts.get(self._place(item.high), last) if item.high else last
+                if item.overnight:
+                    mask, start = mask | (1 << last) - (1 << start), 0
                 mask |= max(0, (1 << end) - (1 << start))
         return mask
 

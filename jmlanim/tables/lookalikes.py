@@ -6,12 +6,20 @@ import re
 from collections.abc import Iterator, Mapping
 
 from jmlanim.tables.conditions import Condition, Level
+from jmlanim.tables.dates import MONTH
 from jmlanim.tables.drafts import Cell
 
 _ANYTHING = {"any", "anything", "all", "don't care", "don’t care", "dont care"}
 _SYNONYMS = ({"y", "yes", "true"}, {"n", "no", "false"})
 _AMOUNT = r"[$€£¥]? ?\d[\d.,:/]* ?[^\W\d]{0,7}[%$€£¥]?"
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
+_YEARLY = rf"(?:\d\d?\w{{0,2}}[-. ] ?)?(?:{MONTH}|q[1-4])\.?(?:[-, ] ?\d{{1,4}}(?:st|nd|rd|th)?){{0,2}}"
+_NUMERIC = r"[12]\d{3}-[01]\d(?:-\d\d)?|\d\d?-\d\d?-\d\d(?:\d\d)?|\d+(?:[./:]\d+)+"
+_MOMENT = rf"(?:{_WEEKDAY}|{_YEARLY}|{_NUMERIC}|noon|midnight)"
 _RANGE = re.compile(
+    rf"(?:from |between )?(?:{_MOMENT}|\d+) ?(?:[-—~]|\.\.|to|until|till|through|thru|and) ?{_MOMENT}"
+    rf"|(?:before|after|since|until|till|from|up to) (?:{_MOMENT}|{_AMOUNT})"
+    rf"|{_MOMENT} ?(?:[-+]|onwards?|(?:or|and) (?:later|earlier))|"
     rf"{_AMOUNT} ?(?:-|to|\+|or (?:more|less|over)|and (?:over|above|up)) ?(?:{_AMOUNT})?"
     rf"|(?:under|over|below|above|up to|at least|at most|(?:less|more|greater) than) {_AMOUNT}"
     rf"|(?:between|from) {_AMOUNT}.*|.*[<>]=? ?-?{_AMOUNT}"
@@ -39,7 +47,7 @@ def _meant(word: str, levels: Mapping[str, Cell]) -> tuple[str, str] | None:
     if word in _ANYTHING:
         return "any level", "write `-`"
     if len(word) <= 80 and _RANGE.fullmatch(word):
-        return "a range", "write <5, >=5 or [1..5), without units"
+        return "a range", "write <5, >=5 or [1..5), without units, or 2024-01-01..2024-03-31"
     # With no third level, the name and the negation come to the same.
     if (negation := _NEGATION.fullmatch(word)) and negation[1] in levels and len(levels) > 2:
         return "a negation", "write not(a)"

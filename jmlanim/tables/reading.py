@@ -11,7 +11,7 @@ from jmlanim.tables.delimited import read_delimited
 from jmlanim.tables.drafts import Draft, Reading
 from jmlanim.tables.layout import draft_of
 from jmlanim.tables.table import Table, table_of
-from jmlanim.tables.text import key, suggestion
+from jmlanim.tables.text import key, nearest, suggestion
 
 
 @dataclass
@@ -21,6 +21,11 @@ class Contents:
     tables: list[Table] = field(default_factory=list)
     remarks: list[Diagnostic] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # the tables whose meaning is not understood
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether anything was left out, or may not be read as it was meant."""
+        return any(each.severity == "warning" for each in self.remarks)
 
 
 def read_tables(path: Path, reading: Reading) -> Contents:
@@ -87,16 +92,15 @@ def _drafter(
 def _unused_parameters(reading: Reading, tables: Sequence[Table]) -> list[Diagnostic]:
     """A misspelt name would otherwise leave a factor with only the levels that occur."""
     assert reading.levels
-    names = [cell.text for table in tables for cell in table.draft.headers]
-    keys = set(map(key, names))
-    return [
-        Diagnostic(
-            "warning",
-            "unused-levels",
-            f"no column is named `{each.name}`",
-            each.span,
-            suggestion(each.name, names),
-        )
-        for each in reading.levels.parameters
-        if key(each.name) not in keys
-    ]
+    declared = {key(each.name) for each in reading.levels.parameters}
+    columns = {key(cell.text) for table in tables for cell in table.draft.headers}
+    undeclared = [each.name for table in tables for each in table.factors if key(each.name) not in declared]
+    remarks = []
+    for each in reading.levels.parameters:
+        if key(each.name) not in columns:
+            near = nearest(each.name, undeclared)
+            message, remedy = f"no column is named `{each.name}`", f"did you mean `{near}`?" * bool(near)
+            remarks.append(
+                Diagnostic("warning" if near else "note", "unused-levels", message, each.span, remedy)
+            )
+    return remarks

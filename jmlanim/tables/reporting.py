@@ -141,6 +141,8 @@ def summary_of(verdict: Verdict) -> list[str]:
         lines.append(
             f"  not understood, and left out: rule {listed([str(number) for number in table.unread])}"
         )
+    elif table.warnings:
+        lines.append("  undecided, since a cell with a warning may not be read as it was meant")
     return lines
 
 

@@ -85,6 +85,14 @@ DATE = Scale(
     whole=True,
     limits=(1, _DAYS + 1),
 )
+TIME = Scale(
+    "time",
+    _CLOCK,
+    lambda found: _DAY if found[0] in ("24:00", "24:00:00") else _seconds(time.fromisoformat(found[0])),
+    lambda value: _spell_moment(value).partition("T")[2],
+    feel="time",
+    limits=(0, _DAY),
+)
 SCALES = (
     NUMBER,
     DATE,
@@ -96,14 +104,7 @@ SCALES = (
         "date and time",
         limits=(0, _DAYS * _DAY),
     ),
-    Scale(
-        "time",
-        _CLOCK,
-        lambda found: _seconds(time.fromisoformat(found[0])),
-        lambda value: _spell_moment(value).partition("T")[2],
-        feel="time",
-        limits=(0, _DAY),
-    ),
+    TIME,
     Scale(
         "duration in months",
         rf"(-)?P(?=\d)(?:{_COUNT}Y)?(?:{_COUNT}M)?",

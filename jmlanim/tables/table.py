@@ -12,6 +12,7 @@ from jmlanim.model.source import Diagnostic, InputError
 from jmlanim.tables.boxes import Box, Index, bits, everything
 from jmlanim.tables.conditions import (
     FALSE,
+    MAX_CELL,
     NULL,
     TRUE,
     Condition,
@@ -24,6 +25,7 @@ from jmlanim.tables.conditions import (
     read_cell,
     read_feel,
 )
+from jmlanim.tables.dates import UnclearDate, in_iso
 from jmlanim.tables.drafts import MAX_COLUMNS, MAX_RULES, Cell, Column, Draft, Reading
 from jmlanim.tables.factors import Factor
 from jmlanim.tables.lookalikes import lookalikes
@@ -56,6 +58,11 @@ class Table:
     unread: Sequence[int]  # the numbers of the rules with a condition that is not understood
     forbidden: Sequence[Box]
     remarks: Sequence[Diagnostic]
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """About cells that may not be read as they were meant, which leaves every answer in doubt."""
+        return [each for each in self.remarks if each.severity == "warning"]
 
     @property
     def domain(self) -> Box:
@@ -173,13 +180,20 @@ class _ColumnReader:
             key(name): item for value, item in zip(values, self.levels, strict=True) for name in value.names
         }
         first = {cell.text: cell for cell in reversed(column.cells)}
+        cells = sorted(first.values(), key=lambda cell: (cell.row, cell.column))
+        try:
+            free = [] if self._origin.feel else [cell.text for cell in cells if key(cell.text) not in known]
+            respelled = in_iso([text for text in free if len(text) <= MAX_CELL])
+        except UnclearDate as unclear:
+            claim = "has a date that does not exist, or whose day and month could be either way round"
+            raise self._origin.error(first[str(unclear)], claim, "write dates as in 2024-01-31") from None
         conditions = {}
-        for cell in sorted(first.values(), key=lambda cell: (cell.row, cell.column)):
+        for cell in cells:
             try:
                 conditions[cell] = (
                     read_feel(cell.text)
                     if self._origin.feel
-                    else read_cell(cell.text, known, self._origin.delimiter == ";")
+                    else read_cell(respelled.get(cell.text, cell.text), known, self._origin.delimiter == ";")
                 )
             except Unreadable as problem:
                 if not self._origin.feel:

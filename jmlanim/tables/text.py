@@ -48,10 +48,15 @@ def key(text: str) -> str:
     return tidy(text).casefold()
 
 
+def nearest(word: str, known: Iterable[str]) -> str:
+    choices = {key(each): each for each in known}
+    return next((choices[each] for each in difflib.get_close_matches(key(word), choices, 1)), "")
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     choices = {key(each): each for each in known}
-    if close := difflib.get_close_matches(key(word), choices, 1):
-        return f"did you mean `{choices[close[0]]}`?"
+    if near := nearest(word, choices.values()):
+        return f"did you mean `{near}`?"
     return "there are " + listed([f"`{each}`" for each in choices.values()]) if choices else ""
 
 

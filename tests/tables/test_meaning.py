@@ -66,7 +66,7 @@ def test_a_parameter_hides_a_variable(capsys):
 
 
 def test_an_imported_type_is_pointed_out(capsys):
-    main(["check", dmn([('"s"', 1)], kind="shop.tSize")])
+    assert main(["check", dmn([('"s"', 1)], kind="shop.tSize")]) == 3
     assert "another file" in capsys.readouterr().err
 
 
@@ -112,7 +112,8 @@ def test_a_yes_implies_a_no(capsys, cell, gaps):
     "cell", ["Any", "under 18", "$5-$10", "0-10 kg", "5% to 9%", "0 < x <= 9", "not pro", "pro or max", "yes"]
 )
 def test_a_name_that_looks_like_more_is_pointed_out(capsys, cell):
-    main(["check", csv("A,Fee", "pro,1", "Y,2", f"{cell},3")])
+    assert main(["check", csv("A,Fee", "pro,1", "Y,2", f"{cell},3")]) == 3
+    assert main(["generate", "t.csv", "-o", "out"]) == 3
     assert f"cell A4 (`{cell}`) is taken as the name" in capsys.readouterr().err
 
 
@@ -127,8 +128,14 @@ def test_numbered_cases_are_labels(capsys):
     assert found(capsys, csv("Case,Plan,Fee", "upper,pro,1", "lower,pro,2")) == []
 
 
+@pytest.mark.parametrize(("name", "status"), [("Plans", 3), ("Region", 0)])
+def test_levels_that_may_be_meant_for_a_column_leave_doubt(name, status):
+    Path("levels.txt").write_text(f"{name}: free, pro")
+    assert main(["check", csv("Plan,Fee", "pro,1"), "--levels", "levels.txt"]) == status
+
+
 def test_notes_taken_for_results_are_pointed_out(capsys):
-    main(["check", csv("Plan,Fee,Notes", "pro,1,old", "pro,2,new")])
+    assert main(["check", csv("Plan,Fee,Notes", "pro,1,old")]) == 3
     assert "--ignore Notes" in capsys.readouterr().err
 
 

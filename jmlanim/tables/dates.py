@@ -1,0 +1,87 @@
+"""Dates and times of day as people write them, respelled as ISO's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import date
+
+from jmlanim.tables.conditions import STRING
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, len(name))
+}
+MONTH = "|".join(_MONTH_NUMBERS)
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = (
+    r"(?<![\w/:])(?<!\d\.)(?:\d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?|\d\d?(?P<b>[-/.])\d\d?(?P=b)\d{4}"
+    rf"|{_DAY}[-. ] ?(?:{MONTH})[-., ] ?\d{{4}}|(?:{MONTH})\.? {_DAY},? \d{{4}})(?![\d/]|\.\d)"
+)
+_TIME = r"(?<![\w:])(?<!\d\.)(?:\d\d?(?::\d\d){0,2} ?[ap]m\b|\d\d?(?::\d\d){1,2}(?![\w:]))"
+_MOMENT = re.compile(rf"{STRING}|(?P<date>{_DATE})|(?P<time>{_TIME})", re.IGNORECASE | re.ASCII)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d(?::\d\d)?")
+_RANGE = re.compile(r"(?:[<>≤≥]|[<>]=) ?\0|\0 ?(?:\.\.|…|to|[-–−]) ?\0|\0\+", re.IGNORECASE)
+
+
+class UnclearDate(Exception):
+    """The argument is the text of the first cell that has one."""
+
+
+def in_iso(texts: Collection[str]) -> dict[str, str]:
+    """A column's cells. Without a range or an ISO value among them, `1.2.2024` and `1:10` stay names."""
+    if not any(map(_is_about_time, texts)):
+        return {text: text for text in texts}
+    readings = []
+    for day_first in (True, False):
+        with suppress(ValueError):
+            readings.append({text: _respelled(text, day_first) for text in texts})
+    if readings and readings[0] == readings[-1]:
+        return readings[0]
+    both_ways = {text: {_attempt(text, day_first) for day_first in (True, False)} for text in texts}
+    unclear = [text for text, found in both_ways.items() if len(found) > 1]
+    raise UnclearDate(
+        next((text for text, found in both_ways.items() if found == {None}), None) or unclear[0]
+    )
+
+
+def _is_about_time(text: str) -> bool:
+    if any(_ISO.fullmatch(found[0]) for found in _MOMENT.finditer(text)):
+        return True
+    return bool(_RANGE.search(_MOMENT.sub(lambda found: "\0" if found.lastgroup else "", text)))
+
+
+def _attempt(text: str, day_first: bool) -> str | None:
+    with suppress(ValueError):
+        return _respelled(text, day_first)
+    return None
+
+
+def _respelled(text: str, day_first: bool) -> str:
+    def iso(found: re.Match[str]) -> str:
+        if _ISO.fullmatch(found[0]) or not found.lastgroup:
+            return found[0]
+        return _date(found[0], day_first) if found["date"] else _time(found[0])
+
+    return _MOMENT.sub(iso, text)
+
+
+def _date(text: str, day_first: bool) -> str:
+    numbers = [int(each) for each in re.findall(r"\d+", text)]
+    if month := re.search(rf"\b(?:{MONTH})\b", text.lower()):
+        return date(numbers[1], _MONTH_NUMBERS[month[0]], numbers[0]).isoformat()
+    if text[:4].isdigit():
+        return date(*numbers).isoformat()
+    # Nobody puts the month first with dots.
+    day, month_number = numbers[:2] if day_first or "." in text else numbers[1::-1]
+    return date(numbers[2], month_number, day).isoformat()
+
+
+def _time(text: str) -> str:
+    hour, *rest = re.findall(r"\d+", text)
+    if text[-1].isalpha():
+        if not 1 <= int(hour) <= 12:
+            return text
+        hour = str(int(hour) % 12 + 12 * (text[-2] in "pP"))
+    return ":".join([hour.zfill(2), *(rest or ["00"])])
