@@ -1,0 +1,173 @@
+"""Feeds a reader damaged copies of the project's samples. Exits with 1 after a traceback or a hang.
+
+    python bench/fuzz.py jml --seconds 600 --seed 1
+
+A refusal with a diagnostic is no fault. Times are CPU times, and the limit on one input needs POSIX.
+"""
+
+import argparse
+import io
+import shutil
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from itertools import count
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from fuzz_mutations import Mutator, phrases_in
+
+from jmlanim.cli import main as jmlanim
+
+ROOT = Path(__file__).parents[1]
+BAD_INPUT = 2
+
+
+class Target(NamedTuple):
+    """`samples` and `phrases` are patterns of paths. `commands` says what to do with a damaged sample."""
+
+    samples: str
+    phrases: str
+    focus: str
+    commands: Callable[[Path, Random], list[object]]
+
+
+def _specification(path, random):
+    """Pictures need all of the reader and no solver. One input in eight goes on to the solver."""
+    if random.random() < 1 / 8:
+        return [random.choice(["behaviors", "check"]), path, "--timeout", 0.1, "--jobs", 1]
+    if path.suffix == ".tex" and random.random() < 1 / 2:
+        form = random.choice(["text", "latex", "svg"])
+        return ["behaviors", path, "--boxes", random.choice(["written", "unfolded"]), "--format", form]
+    return ["behaviors", path, "--format", random.choice(["dot", "mermaid"])]
+
+
+def _table(path, random):
+    if random.random() < 1 / 8:
+        return ["generate", path, "-o", path.parent / "generated", "--force", "--timeout", 1]
+    flags = [["--blank", "any"], ["--blank", "previous"], ["--hit-policy", "first"], ["--format", "sarif"]]
+    marked = ["--annotate", path.parent / "marked.xlsx", "--force"]
+    return ["check", path, "--timeout", 1, *random.choice([[], [], ["--format", "json"], marked, *flags * 3])]
+
+
+TARGETS = {
+    "jml": Target(
+        "specs/*/*.java tests/acceptance/**/*.java tests/acceptance/**/*.jml tests/junit/subjects/*.java",
+        "docs/jml.md docs/library.md tests/parse/*.py jmlanim/parse/library/*.jml",
+        "@",
+        _specification,
+    ),
+    "script": Target(
+        "specs/*/*.anim tests/acceptance/**/*.anim",
+        "docs/scripts.md tests/animation/test_scripts.py tests/acceptance/**/*.anim",
+        "^(?!//|load|$)",
+        lambda path, _: ["run", path, "--timeout", 0.1],
+    ),
+    "objectz": Target(
+        "specs/*/*.tex tests/acceptance/objectz/*.tex",
+        "docs/objectz.md tests/objectz/*.py tests/acceptance/objectz/*.tex jmlanim/parse/objectz/symbols.py",
+        r"^(?!\s*(%|\\end|\\begin|$))",
+        _specification,
+    ),
+    "cells": Target(
+        "tests/acceptance/tables/*.csv tests/tables/samples/*.csv",
+        "docs/tables.md tests/tables/*.py",
+        ".",
+        _table,
+    ),
+    "dmn": Target(
+        "tests/acceptance/tables/*.dmn tests/tables/samples/*.dmn",
+        "docs/tables.md tests/tables/test_meaning.py",
+        "<text>|typeRef|hitPolicy",
+        _table,
+    ),
+    "pict": Target(
+        "tests/tables/samples/*.pict",
+        "tests/tables/test_pict.py",
+        ".",
+        lambda path, random: [*_table(path.with_suffix(".csv"), random), "--levels", path],
+    ),
+}
+
+
+class Hang(BaseException):
+    """Not an `Exception`, so that nothing under test catches it."""
+
+
+def _give_up(*_):
+    raise Hang
+
+
+def _paths(patterns):
+    return [path for pattern in patterns.split() for path in sorted(ROOT.glob(pattern))]
+
+
+def _status(command, limit):
+    signal.signal(signal.SIGPROF, _give_up)
+    signal.setitimer(signal.ITIMER_PROF, limit)
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            return jmlanim(command)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _site(error):
+    """Where it happened, so that one fault is reported once. A hang is stopped anywhere, so further out."""
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__) if "jmlanim" in Path(each.filename).parts
+    ]
+    frame = frames[:9][-1] if isinstance(error, Hang | RecursionError) else frames[-1]
+    return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+
+
+def fuzz(arguments, scratch):
+    target, tally, faults = TARGETS[arguments.reader], Counter(), Counter()
+    samples = _paths(target.samples)
+    mutator = Mutator(phrases_in(_paths(target.phrases)), target.focus)
+    for folder in sorted({each.parent for each in samples}):
+        shutil.copytree(folder, scratch / folder.relative_to(ROOT), dirs_exist_ok=True)
+    start = time.process_time()
+    for number in range(arguments.inputs) if arguments.inputs else count():
+        if not arguments.inputs and time.process_time() - start > arguments.seconds:
+            break
+        random = Random(f"{arguments.seed} {number}")
+        sample = random.choice(samples)
+        path = scratch / sample.relative_to(ROOT)
+        path.write_text(mutator.mutated(sample.read_text("utf-8", "replace"), random), "utf-8")
+        command = [str(each) for each in target.commands(path, random)]
+        try:
+            tally["refused" if (status := _status(command, arguments.limit)) == BAD_INPUT else "read"] += 1
+        except (Exception, Hang) as error:
+            faults[site := _site(error)] += 1
+            if faults[site] == 1:
+                kept = Path(tempfile.mkdtemp(prefix=f"fuzz-{arguments.reader}-"))
+                shutil.copytree(path.parent, kept, dirs_exist_ok=True)
+                again = " ".join(command).replace(str(path.parent), str(kept))
+                print(f"{site}: {str(error)[:200]}\n    jmlanim {again}", flush=True)
+        else:
+            if status == 128 + signal.SIGINT:
+                raise KeyboardInterrupt
+        shutil.copy(sample, path)
+    print(
+        f"{arguments.reader}: {tally['read']} read, {tally['refused']} refused and {faults.total()} faults "
+        f"in {time.process_time() - start:.0f} s"
+    )
+    return bool(faults)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("reader", choices=TARGETS)
+    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--inputs", type=int, help="this many inputs, however long they take")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--limit", type=float, default=20, help="seconds after which one input is a hang")
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(fuzz(parser.parse_args(), Path(folder)))
