@@ -43,8 +43,8 @@ def run(command, cwd=None):
 
 
 def main(arguments):
-    if sys.version_info < (3, 11):  # noqa: UP036 (this script runs before anything has checked)
-        sys.exit(f"jmlanim needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if not (3, 11) <= sys.version_info < (3, 15):
+        sys.exit(f"jmlanim needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}.")
     mode = arguments[0] if arguments else None
     set_up(development=mode in ("--test", "--setup"))
     if mode == "--setup":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import gc
 import io
 import os
@@ -10,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from jmlanim.cli.common import BAD_INPUT, add_options, tell
+from jmlanim.cli.common import BAD_INPUT, add_options, expand_wildcards, tell
 from jmlanim.model.source import InputError
 
 # Only the module of the command that runs is imported, which keeps the start quick.
@@ -24,6 +25,7 @@ COMMANDS = {
     "compare": "say per method whether a new contract is stronger or weaker than the old",
     "generate": "write a JUnit suite from the contracts, by logic coverage and boundaries",
     "test": "generate that suite, and run it against the code",
+    "completion": "print the script that makes a shell complete commands, flags and paths",
 }
 
 EPILOG = """examples:
@@ -51,7 +53,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))
     # Terms are many and long-lived, so the usual collections would find little and cost much.
     gc.set_threshold(_YOUNG_OBJECTS)
-    arguments = _parser(words[0]).parse_args(words)
+    arguments = parser_for(words[0]).parse_args(words)
+    if sys.platform == "win32":
+        expand_wildcards(arguments)
     try:
         status: int = import_module(f"jmlanim.cli.{arguments.command}").main(arguments)
         sys.stdout.flush()
@@ -60,7 +64,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
+        # Windows calls writing to a closed pipe an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL) or error.filename:
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return INTERRUPTED
     return status
@@ -74,7 +81,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parser(chosen: str) -> argparse.ArgumentParser:
+def parser_for(*chosen: str) -> argparse.ArgumentParser:
+    """It lists every command, and knows the flags of the chosen ones."""
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         prog="jmlanim",
@@ -86,7 +94,8 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, formatter_class=layout)
-        if name == chosen:
+        if name in chosen:
             import_module(f"jmlanim.cli.{name}").describe(command)
-            add_options(command)
+            if name != "completion":
+                add_options(command)
     return parser

@@ -27,12 +27,14 @@ def describe(parser: argparse.ArgumentParser) -> None:
     add_format(parser, "dot", "mermaid", "latex", "svg")
     add_jobs(parser)
     parser.epilog = """examples:
+  jmlanim behaviors Purse.java
   jmlanim behaviors Purse.java --method withdraw --format dot | dot -Tsvg > withdraw.svg
-  jmlanim behaviors vending.tex --boxes unfolded --format svg > vending.svg"""
+  jmlanim behaviors ticket_machine.tex --boxes unfolded --format svg > machine.svg"""
 
 
 def main(arguments: argparse.Namespace) -> int:
-    project = Project.read(arguments.paths, options_of(arguments))
+    with progress("reading"):
+        project = Project.read(arguments.paths, options_of(arguments))
     if arguments.boxes or arguments.format in ("latex", "svg"):
         from jmlanim.cli.boxes import print_boxes
 

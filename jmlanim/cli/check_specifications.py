@@ -27,7 +27,8 @@ STATUSES: dict[Status, str] = {
 
 
 def check_specifications(paths: Sequence[Path], options: Options, jobs: int | None, output: Output) -> None:
-    project = Project.read(paths, options)
+    with progress("reading"):
+        project = Project.read(paths, options)
     program = project.reader.program
     sources = {each.path: each for each in program.sources}
     output.remark([each for each in program.diagnostics if each.code not in CODES])

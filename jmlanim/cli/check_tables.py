@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jmlanim.cli.check_output import Output
 from jmlanim.cli.common import options_of
+from jmlanim.cli.progress import progress
 from jmlanim.cli.table_flags import reading_of
 from jmlanim.model.source import InputError
 from jmlanim.tables.checking import Checker, Verdict
@@ -23,7 +24,8 @@ def check_tables(paths: Sequence[Path], arguments: argparse.Namespace, output: O
     verdicts: list[Verdict] = []
     for path in paths:
         try:
-            contents = read_tables(path, reading)
+            with progress(f"reading {path}"):
+                contents = read_tables(path, reading)
         except InputError as error:
             output.remark([error.diagnostic])
             continue
@@ -31,7 +33,8 @@ def check_tables(paths: Sequence[Path], arguments: argparse.Namespace, output: O
         output.undecided |= contents.in_doubt
         output.summary += (f"{path}, table {name}: not checked" for name in contents.skipped)
         for table in contents.tables:
-            verdicts.append(verdict := Checker(table, options.timeout).verdict())
+            with progress(f"checking {table.draft.name}"):
+                verdicts.append(verdict := Checker(table, options.timeout).verdict())
             output.report(findings_of(verdict))
             output.remark(doubts_of(verdict))
             output.undecided |= bool(verdict.undecided or verdict.unlisted)

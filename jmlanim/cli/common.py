@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import glob
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -32,7 +33,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_format(parser: argparse.ArgumentParser, *formats: str) -> None:
-    parser.add_argument("--format", choices=("text", "json", *formats), default="text")
+    parser.add_argument("--format", choices=("text", "json", *formats), default="text", help="of the output")
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:
@@ -47,6 +48,17 @@ def number_up_to(most: int, least: int = 1) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def expand_wildcards(arguments: argparse.Namespace) -> None:
+    """For Windows, whose shells leave `*` and `?` to the program. No file there has them in its name."""
+
+    def matches(word: str) -> list[str]:
+        return sorted(glob.glob(word.replace("[", "[[]"))) if {"*", "?"} & set(word) else []
+
+    for name in ("paths", "scripts"):
+        if isinstance(given := getattr(arguments, name, None), list):
+            given[:] = [type(each)(match) for each in given for match in matches(str(each)) or [each]]
 
 
 def options_of(arguments: argparse.Namespace) -> Options:

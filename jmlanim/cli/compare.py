@@ -10,6 +10,7 @@ from jmlanim.analysis.compare import Comparison, compare
 from jmlanim.analysis.rendering import witness_text
 from jmlanim.animation.engine import Engine
 from jmlanim.cli.common import FINDING, FINE, UNDECIDED, add_format, options_of, print_json, tell
+from jmlanim.cli.progress import progress
 from jmlanim.model.source import InputError
 
 
@@ -17,17 +18,22 @@ def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", type=Path, metavar="OLD", help="the earlier or reference specification")
     parser.add_argument("new", type=Path, metavar="NEW", help="the one to judge; each is a file or a folder")
     add_format(parser)
-    parser.epilog = "example:\n  jmlanim compare reference/Tank.java handed-in/Tank.java"
+    parser.epilog = (
+        "examples:\n  jmlanim compare old/Purse.java Purse.java\n  jmlanim compare old src --format json"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
-    old, new = (Engine.load([each], options_of(arguments)) for each in (arguments.old, arguments.new))
+    with progress("reading"):
+        old, new = (Engine.load([each], options_of(arguments)) for each in (arguments.old, arguments.new))
     tell([*old.program.diagnostics, *new.program.diagnostics])
     found = []
-    for each in compare(old, new):
-        found.append(each)
-        if arguments.format == "text":
-            print(_text(each), flush=True)
+    with progress("comparing") as advance:
+        for each in compare(old, new):
+            found.append(each)
+            if arguments.format == "text":
+                print(_text(each), flush=True)
+            advance()
     if not found:
         raise InputError("nothing-to-compare", "neither side has a contract or an invariant")
     if arguments.format == "json":

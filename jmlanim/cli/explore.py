@@ -35,9 +35,9 @@ from jmlanim.model.source import Diagnostic, InputError
 
 MOST_DEPTH = 200
 EXAMPLES = """examples:
-  jmlanim explore Lift.java                          the shortest way to break an invariant
-  jmlanim explore Jugs.java --goal 'big == 4' > four.anim
-  jmlanim explore Lift.java --graph plantuml > lift.puml"""
+  jmlanim explore FeePurse.java      the shortest way to break an invariant
+  jmlanim explore Purse.java --goal "balance == 40" > forty.anim
+  jmlanim explore BoundedQueue.java --graph plantuml > queue.puml"""
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +53,8 @@ def describe(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    engine = Engine.load(arguments.paths, options_of(arguments))
+    with progress("reading"):
+        engine = Engine.load(arguments.paths, options_of(arguments))
     tell(engine.program.diagnostics)
     classes = chosen_classes(engine.program, arguments.subject)
     if arguments.graph:
@@ -155,7 +156,8 @@ def _script(engine: Engine, found: Found, arguments: argparse.Namespace) -> str:
 
 def _draw(engine: Engine, decl: ClassDecl, arguments: argparse.Namespace) -> int:
     try:
-        machine = machine_of(engine, decl)
+        with progress("finding the states"):
+            machine = machine_of(engine, decl)
     except Unsupported as error:
         tell([error.diagnostic])
         return UNDECIDED

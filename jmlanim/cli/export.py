@@ -8,6 +8,7 @@ from pathlib import Path
 from jmlanim.animation.script.report import Status, worst
 from jmlanim.cli import suites
 from jmlanim.cli.common import EXIT_STATUS, FINE, UNDECIDED, gravest, options_of, print_json, tell
+from jmlanim.cli.progress import progress
 from jmlanim.cli.run import replay, session_for
 from jmlanim.junit import save
 from jmlanim.testgen import report
@@ -36,7 +37,8 @@ def main(arguments: argparse.Namespace) -> int:
             return EXIT_STATUS[replayed]
     # The suffix keeps it apart from the class that `generate` writes for a specification of that name.
     name = arguments.name or f"{Path(arguments.script).stem} animation".replace("_", " ").strip("- ")
-    export = export_animation(session, name, arguments.junit, arguments.combine, arguments.branches)
+    with progress("choosing values"):
+        export = export_animation(session, name, arguments.junit, arguments.combine, arguments.branches)
     tell(export.notes)
     files = save([export.suite], arguments.output, arguments.force)
     incomplete = any(each.severity == "warning" for each in export.notes)
@@ -44,7 +46,8 @@ def main(arguments: argparse.Namespace) -> int:
     entries: dict[str, object] = {"tests": len(export.suite.tests), "files": list(map(str, files))}
     text = [f"wrote {suites.counted(len(export.suite.tests), 'test')} to {files[0] if files else 'no file'}"]
     if arguments.report:
-        goals = measured(export.trials, arguments.criterion)
+        with progress("measuring coverage"):
+            goals = measured(export.trials, arguments.criterion)
         entries["goals"] = [*map(report.as_json, goals)]
         text[:0] = [*report.tables(goals), *report.summary(goals)]
     if arguments.run:

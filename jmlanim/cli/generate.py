@@ -27,9 +27,9 @@ def describe(parser: argparse.ArgumentParser, needs_output: bool = True) -> None
     if needs_output:
         add_table_flags(parser)
     parser.epilog = """examples:
-  jmlanim generate fares.xlsx -o src/test/java --combine pairwise
   jmlanim generate src/main/java -o src/test/java
-  jmlanim generate Gate.java -o tests --criterion ralc --report"""
+  jmlanim generate Purse.java -o tests --criterion ralc --report
+  jmlanim generate fares.xlsx -o src/test/java --combine pairwise"""
 
 
 def _heading(arguments: argparse.Namespace) -> list[str]:
@@ -48,7 +48,8 @@ def main(arguments: argparse.Namespace, run: bool = False) -> int:
         from jmlanim.cli.generate_tables import generate_tables
 
         return generate_tables(tables, arguments)
-    engine = Engine.load(arguments.paths, options_of(arguments))
+    with progress("reading"):
+        engine = Engine.load(arguments.paths, options_of(arguments))
     tell(engine.program.diagnostics)
     classes = [each for each in chosen_classes(engine.program, arguments.subject) if subjects_of(each)]
     if not classes:

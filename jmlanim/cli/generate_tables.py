@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jmlanim.analysis.rendering import as_json, as_text
 from jmlanim.cli.common import BAD_INPUT, FINDING, FINE, UNDECIDED, options_of, print_json, tell
+from jmlanim.cli.progress import progress
 from jmlanim.cli.table_flags import reading_of
 from jmlanim.junit import Suite, save
 from jmlanim.junit.names import identifier
@@ -23,7 +24,8 @@ from jmlanim.tables.text import counted
 
 def generate_tables(paths: Sequence[Path], arguments: argparse.Namespace) -> int:
     options = options_of(arguments)
-    contents = [read_tables(each, reading_of(arguments, options)) for each in paths]
+    with progress("reading"):
+        contents = [read_tables(each, reading_of(arguments, options)) for each in paths]
     remarks = [remark for each in contents for remark in each.remarks]
     tell(remarks)
     if any(each.severity == "error" for each in remarks):
@@ -32,8 +34,10 @@ def generate_tables(paths: Sequence[Path], arguments: argparse.Namespace) -> int
     undecided = any(each.in_doubt for each in contents)
     for table in (table for each in contents for table in each.tables):
         cases = Cases(table, options.timeout)
-        verdict = cases.verdict()
-        if clashes := [overlap_finding(table, each) for each in cases.clashes(verdict)]:
+        with progress(f"checking {table.draft.name}"):
+            verdict = cases.verdict()
+            clashes = [overlap_finding(table, each) for each in cases.clashes(verdict)]
+        if clashes:
             _remark(table, "error", "overlap", "nothing is written while an input has two results")
             if arguments.format == "json":
                 print_json({"tests": 0, "goals": [], "findings": [*map(as_json, clashes)]})
@@ -47,7 +51,8 @@ def generate_tables(paths: Sequence[Path], arguments: argparse.Namespace) -> int
             continue
         if verdict.gaps:
             _remark(table, "warning", "gap", "inputs that no rule covers get no test; `check` lists them")
-        combined = cases.combined(arguments.combine)
+        with progress(f"combining {table.draft.name}"):
+            combined = cases.combined(arguments.combine)
         found = [each for each in combined if has_known_result(table, each)]
         if left := len(combined) - len(found):
             message = f"left out {counted(left, 'case')} whose result is an expression, not a constant"

@@ -1,23 +1,65 @@
-"""A progress bar, where standard error is a terminal."""
+"""A progress bar for work that lasts, where standard error is a terminal."""
 
 from __future__ import annotations
 
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+
+# Quick work neither flickers nor pays for importing Rich.
+_QUIET_SECONDS = 0.5
+_FRAME_SECONDS = 0.1
+# Each file operation of an import gives the interpreter back to the busy thread for one such turn.
+_TURN_SECONDS = 0.0002
 
 
 @contextmanager
-def progress(activity: str, total: int) -> Iterator[Callable[[], None]]:
+def progress(activity: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Gives the function that counts one piece as done. A clock runs in any case."""
     if not sys.stderr.isatty():
         yield lambda: None
         return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    bar = _Bar(activity, total)
+    bar.start()
+    try:
+        yield bar.advance
+    finally:
+        bar.finished.set()
+        bar.join()
 
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    console = Console(stderr=True, soft_wrap=True)
-    # Results go above the bar only if they are meant for the terminal too.
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task(activity, total=total)
-        yield lambda: bar.advance(task)
+
+class _Bar(threading.Thread):
+    def __init__(self, activity: str, total: int | None) -> None:
+        super().__init__(name="progress", daemon=True)
+        self._activity, self._total, self._done, self._began = activity, total, 0, time.monotonic()
+        self.finished = threading.Event()
+
+    def advance(self) -> None:
+        self._done += 1
+
+    def run(self) -> None:
+        if self.finished.wait(_QUIET_SECONDS):
+            return
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_TURN_SECONDS)
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn
+
+        sys.setswitchinterval(usual)
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), "{task.fields[tally]}"
+        console = Console(stderr=True, soft_wrap=True)
+        # Results go above the bar only if they are meant for the terminal too.
+        bar = Progress(
+            *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=sys.stdout.isatty()
+        )
+        task = bar.add_task(self._activity, total=self._total, completed=self._done, tally=self._tally())
+        with bar:
+            while not self.finished.wait(_FRAME_SECONDS):
+                bar.update(task, completed=self._done, tally=self._tally(), refresh=True)
+
+    def _tally(self) -> str:
+        count = f"{self._done}/{self._total}" if self._total else self._done or ""
+        return f"{count} {timedelta(seconds=int(time.monotonic() - self._began))}".strip()

@@ -11,6 +11,7 @@ from pathlib import Path
 from jmlanim.animation.script.report import Report, Status, worst
 from jmlanim.animation.script.session import Session
 from jmlanim.cli.common import EXIT_STATUS, add_format, options_of, print_json, tell
+from jmlanim.cli.progress import progress
 from jmlanim.model.files import checked_script, read_script
 from jmlanim.model.options import Options
 from jmlanim.model.source import InputError
@@ -19,7 +20,7 @@ from jmlanim.model.source import InputError
 def describe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scripts", nargs="+", metavar="SCRIPT", help="an .anim file, or - for standard input")
     add_format(parser)
-    parser.epilog = "example:\n  jmlanim run specs/*/*.anim"
+    parser.epilog = "examples:\n  jmlanim run purse.anim\n  jmlanim run specs/*/*.anim --format json"
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -56,4 +57,7 @@ def replay(path: str, session: Session) -> Iterator[Report]:
     except InputError as error:
         yield Report("error", diagnostics=[error.diagnostic], halts=True)
         return
-    yield from session.replay(script)
+    with progress(f"replaying {script.path}", len(script.text.splitlines())) as advance:
+        for report in session.replay(script):
+            yield report
+            advance()

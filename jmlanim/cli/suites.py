@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jmlanim.cli.common import FINDING, FINE, UNDECIDED, add_format, tell
+from jmlanim.cli.progress import progress
 from jmlanim.junit import Failure, RunResult, Suite, run_suites
 from jmlanim.model.options import Options
 from jmlanim.model.program import Program
@@ -41,7 +42,8 @@ def run(
 ) -> RunResult:
     libraries = [Path(entry) for each in arguments.classpath for entry in each.split(os.pathsep) if entry]
     folder = arguments.output or Path()
-    result = run_suites(suites, folder, program, libraries, arguments.junit, options.encoding)
+    with progress(f"running {counted(sum(len(each.tests) for each in suites), 'test')}"):
+        result = run_suites(suites, folder, program, libraries, arguments.junit, options.encoding)
     tell(
         Diagnostic("note", "unchecked", f"this is not asserted, because {each.reason}", each.span)
         for each in result.unchecked

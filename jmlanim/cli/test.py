@@ -9,9 +9,9 @@ from jmlanim.cli import generate
 
 def describe(parser: argparse.ArgumentParser) -> None:
     generate.describe(parser, needs_output=False)
-    parser.epilog = (
-        "examples:\n  jmlanim test Purse.java\n  jmlanim test . -o src/test/java --classpath lib/guava.jar"
-    )
+    parser.epilog = """examples:
+  jmlanim test Purse.java
+  jmlanim test src/main/java -o src/test/java --classpath lib/guava.jar"""
 
 
 def main(arguments: argparse.Namespace) -> int:
