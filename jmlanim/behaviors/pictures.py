@@ -23,11 +23,18 @@ def dot_label(text: str) -> str:
 
 
 def mermaid_label(text: str) -> str:
-    """A quoted, wrapped label. What could read as HTML, Markdown, mathematics or an icon is encoded."""
-    lines = (
-        re.sub(r"[^\w .,()=!+|/?-]|_", lambda sign: f"#{ord(sign[0])};", line) for line in _wrapped(text)
-    )
-    return '"' + "<br>".join(lines) + '"'
+    """A quoted, wrapped label."""
+    return '"' + "<br>".join(map(in_mermaid, _wrapped(text))) + '"'
+
+
+def in_mermaid(text: str) -> str:
+    """What could read as HTML, Markdown, mathematics or an icon is encoded."""
+    return re.sub(r"[^\w .,()=!+|/?-]|_", lambda sign: f"#{ord(sign[0])};", text)
+
+
+def in_plantuml(text: str) -> str:
+    """What could read as Creole, a tag or a call of the preprocessor is encoded."""
+    return re.sub(r"[^\w .,;:()!+?]|_", lambda sign: f"<U+{ord(sign[0]):04X}>", text)
 
 
 def _wrapped(text: str, width: int = _LABEL_WIDTH) -> list[str]:

@@ -25,6 +25,7 @@ COMMANDS = {
     "compare": "say per method whether a new contract is stronger or weaker than the old",
     "generate": "write a JUnit suite from the contracts, by logic coverage and boundaries",
     "test": "generate that suite, and run it against the code",
+    "monitor": "check a Java program's calls against a state machine or a sequence diagram",
     "completion": "print the script that makes a shell complete commands, flags and paths",
 }
 
@@ -53,7 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))
     # Terms are many and long-lived, so the usual collections would find little and cost much.
     gc.set_threshold(_YOUNG_OBJECTS)
-    arguments = parser_for(words[0]).parse_args(words)
+    # argparse would take a further `--` out of the monitored program's own command.
+    end = words.index("--") if words[0] == "monitor" and "--" in words else len(words)
+    arguments = parser_for(words[0]).parse_args(words[:end], argparse.Namespace(program=words[end + 1 :]))
     if sys.platform == "win32":
         expand_wildcards(arguments)
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import glob
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
@@ -78,6 +79,10 @@ def chosen_classes(program: Program, name: str | None) -> list[ClassDecl]:
         message = f"these paths have no class `{name}`" if name else "these paths have no class"
         raise InputError("unknown-class", message, remedy=f"did you mean `{near[0]}`?" if near else "")
     return found
+
+
+def libraries_of(arguments: argparse.Namespace) -> list[Path]:
+    return [Path(entry) for each in arguments.classpath or () for entry in each.split(os.pathsep) if entry]
 
 
 def tell(diagnostics: Iterable[Diagnostic]) -> None:

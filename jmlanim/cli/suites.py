@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from jmlanim.cli.common import FINDING, FINE, UNDECIDED, add_format, tell
+from jmlanim.cli.common import FINDING, FINE, UNDECIDED, add_format, libraries_of, tell
 from jmlanim.cli.progress import progress
 from jmlanim.junit import Failure, RunResult, Suite, run_suites
 from jmlanim.model.options import Options
@@ -40,10 +39,11 @@ def counted(count: int, noun: str) -> str:
 def run(
     suites: Sequence[Suite], program: Program, options: Options, arguments: argparse.Namespace
 ) -> RunResult:
-    libraries = [Path(entry) for each in arguments.classpath for entry in each.split(os.pathsep) if entry]
     folder = arguments.output or Path()
     with progress(f"running {counted(sum(len(each.tests) for each in suites), 'test')}"):
-        result = run_suites(suites, folder, program, libraries, arguments.junit, options.encoding)
+        result = run_suites(
+            suites, folder, program, libraries_of(arguments), arguments.junit, options.encoding
+        )
     tell(
         Diagnostic("note", "unchecked", f"this is not asserted, because {each.reason}", each.span)
         for each in result.unchecked

@@ -124,3 +124,7 @@ def in_ascii(java_text: str) -> str:
 
 def block(header: str, lines: Iterable[str], end: str = "}") -> list[str]:
     return [f"{header} {{", *(f"    {line}" if line else "" for line in lines), end]
+
+
+def caught(lines: Iterable[str], name: str, handler: Iterable[str]) -> list[str]:
+    return [*block("try", lines)[:-1], *block(f"}} catch (Throwable {name})", handler)]

@@ -112,13 +112,18 @@ def _library_call(names: Names, method: Method, receiver: Code | None, passed: S
 
 
 def _reflective_call(names: Names, method: Method, receiver: Code | None, passed: Sequence[Code]) -> Code:
-    types = [parameter.type for parameter in method.parameters]
-    if (outer := outer_class(method)) and receiver:
-        types, passed = [ClassType(outer), *types], [receiver, *passed]
-    signature = f"{'new' if method.constructor else method.name}({', '.join(map(_simple_name, types))})"
+    if outer_class(method) and receiver:
+        passed = [receiver, *passed]
     target = "null" if method.constructor or not receiver else receiver
     owner = names.token(ClassType(method.owner))
-    return applied("invoke", "Object", target, owner, quoted(signature), *unspread(passed))
+    return applied("invoke", "Object", target, owner, quoted(reflected_signature(method)), *unspread(passed))
+
+
+def reflected_signature(method: Method) -> str:
+    types = [parameter.type for parameter in method.parameters]
+    if outer := outer_class(method):
+        types.insert(0, ClassType(outer))
+    return f"{'new' if method.constructor else method.name}({', '.join(map(_simple_name, types))})"
 
 
 def _simple_name(type_: Type) -> str:
@@ -165,7 +170,9 @@ class Heading:
         return (self.receiver, *self.arguments) if self.receiver else self.arguments
 
 
-def heading(names: Names, method: Method, wanted: str, locals_: Sequence[str] = ()) -> Heading:
+def heading(
+    names: Names, method: Method, wanted: str, locals_: Sequence[str] = (), returns: str = ""
+) -> Heading:
     taken = set(names.reserved | {"self", "outer", *locals_})
     receiver = None
     if outer := outer_class(method):
@@ -179,7 +186,7 @@ def heading(names: Names, method: Method, wanted: str, locals_: Sequence[str] = 
     every = [receiver, *arguments] if receiver else arguments
     name = names.method_name(wanted, len(every))
     listed = ", ".join(f"{each.java} {each.text}" for each in every)
-    text = f"private {names.java(result_type(method))} {name}({listed}) throws Throwable"
+    text = f"private {returns or names.java(result_type(method))} {name}({listed}) throws Throwable"
     scope = Scope(frozenset(taken), this=None if method.constructor else receiver)
     return Heading(name, text, scope, receiver, tuple(arguments))
 

@@ -61,11 +61,8 @@ def write_suite(
     stem = identifier(class_name, (), "Jml").removesuffix("Test")
     suite = Suite()
     for number, batch in enumerate(_batches(tests), 1):
-        _TestClass(program, package, f"{stem}{number if number > 1 else ''}Test", suite).write(
-            subject, batch, junit
-        )
-    if suite.files:
-        suite.files[_path(package, SUPPORT_CLASS)] = in_ascii(support_file(package))
+        name = f"{stem}{number if number > 1 else ''}Test"
+        OracleClass(program, package, name, suite).write(subject, batch, junit)
     return suite
 
 
@@ -82,11 +79,13 @@ def _batches(tests: Sequence[TestCase]) -> Iterator[list[TestCase]]:
     yield batch
 
 
-def _path(package: str, class_name: str) -> str:
+def java_path(package: str, class_name: str) -> str:
     return f"{package.replace('.', '/')}/{class_name}.java".lstrip("/")
 
 
-class _TestClass:
+class OracleClass:
+    """A Java class that stands on the support file."""
+
     def __init__(self, program: Program, package: str, name: str, suite: Suite) -> None:
         self.program = program
         self.name = name
@@ -101,31 +100,49 @@ class _TestClass:
         methods = [lines for test in tests if (lines := self._test(test, self.names.imported(annotation)))]
         if not methods:
             return
+        skip = f"{self.names.imported(assumptions)}.assumeTrue({arguments});"
+        heading = [
+            *comment(f"Tests of {subject.nested_name}. Each call goes through a method further down,"),
+            "// which assumes its precondition and asserts the rest of its contract.",
+        ]
+        self.finish(subject, methods, [skip], heading)
+
+    def finish(
+        self,
+        subject: ClassDecl,
+        methods: list[list[str]],
+        abort: list[str],
+        heading: Sequence[str] = (),
+        implements: str = "",
+    ) -> None:
+        """Adds the class to the suite, with these methods and all that they have come to need."""
         self.wrappers.invariants.write_for_objects()
         methods += self.wrappers.methods + self.wrappers.invariants.methods + self.wrappers.frames.methods
         methods += self.clauses.translator.definitions.methods
         methods += [lines for _, lines in self.names.readers.values()]
-        sources = _needed_sources(self.program, {subject, *self.names.used})
+        sources = needed_sources(self.program, {subject, *self.names.used})
         classes = sorted(
             binary_name(c) for c in self.program.source_classes if c.span.source in sources and not c.model
         )
         listed = block("return new String[]", [f"{quoted(each)}," for each in classes], "};")
         methods.append(block("String[] classesUnderTest()", listed))
-        skip = f"{self.names.imported(assumptions)}.assumeTrue({arguments});"
-        methods.append(block("void abort(String reason)", [skip]))
+        methods.append(block("void abort(String reason)", abort))
 
+        implements = implements and f" implements {implements}"
         lines = [
-            *comment(f"Tests of {subject.nested_name}. Each call goes through a method further down,"),
-            "// which assumes its precondition and asserts the rest of its contract.",
+            *heading,
             '@SuppressWarnings({"cast", "rawtypes", "unchecked"})',
             *block(
-                f"public class {self.name} extends {SUPPORT_CLASS}",
+                f"public class {self.name} extends {SUPPORT_CLASS}{implements}",
                 [x for m in methods for x in ("", *m)][1:],
             ),
         ]
         body = "\n".join(lines)
         text = file_header(self.names.package) + "\n".join([*self.names.imports(body), "", body, ""]).lstrip()
-        self.suite.files[_path(self.names.package, self.name)] = in_ascii(text)
+        package, support = self.names.package, java_path(self.names.package, SUPPORT_CLASS)
+        self.suite.files[java_path(package, self.name)] = in_ascii(text)
+        # It stays last among the files.
+        self.suite.files[support] = self.suite.files.pop(support, "") or in_ascii(support_file(package))
         self.suite.sources += [each for each in sources if each not in self.suite.sources]
         self.suite.labels |= self.clauses.labels
         self.suite.unchecked += [
@@ -145,7 +162,7 @@ class _TestClass:
         return [*comment(test.description), f"@{annotation}", *method]
 
 
-def _needed_sources(program: Program, used: set[ClassDecl]) -> list[Source]:
+def needed_sources(program: Program, used: set[ClassDecl]) -> list[Source]:
     """The files of these classes, and of every class whose name occurs in one of those, and so on."""
     declaring: dict[str, list[Source]] = {}
     for decl in program.source_classes:

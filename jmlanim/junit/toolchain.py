@@ -1,4 +1,4 @@
-"""Finding a JDK and JUnit."""
+"""Finding a JDK, JUnit and other jars."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def find_jdk() -> tuple[str, str]:
             "install a JDK, version 8 or later (`apt install default-jdk`, `brew install openjdk` or "
             "`winget install EclipseAdoptium.Temurin.21.JDK`), and put it on PATH or in JAVA_HOME"
         )
-        raise InputError("no-jdk", "running tests needs a JDK, and there is no `javac`", remedy=remedy)
+        raise InputError("no-jdk", "running Java needs a JDK, and there is no `javac`", remedy=remedy)
     return javac, java
 
 
@@ -98,33 +98,37 @@ def _holds(jar: Path, name: str) -> bool:
         return (jar / name).is_file()
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     if chosen := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
         return Path(chosen, "jmlanim").absolute()
     return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "jmlanim"
 
 
 def all_in_one_jar() -> Path:
+    remedy = f"pass JUnit's jars with --classpath, or set {REPOSITORY_VARIABLE} to a mirror's address"
+    return pinned_jar("JUnit", _PINNED, _PINNED_SHA256, remedy)
+
+
+def pinned_jar(library: str, path: str, sha256: str, remedy: str) -> Path:
+    """The jar at this path of a Maven repository: from the cache or the local one, or else fetched once."""
+    jar, code = cache_folder() / Path(path).name, f"no-{library.lower()}"
+    for candidate in (jar, Path.home() / ".m2" / "repository" / path):
+        if candidate.is_file() and hashlib.sha256(candidate.read_bytes()).hexdigest() == sha256:
+            return candidate
     import http.client
     import urllib.request
 
-    jar = _cache_folder() / Path(_PINNED).name
-    if jar.is_file() and hashlib.sha256(jar.read_bytes()).hexdigest() == _PINNED_SHA256:
-        return jar
-    address = f"{(os.environ.get(REPOSITORY_VARIABLE) or _REPOSITORY).rstrip('/')}/{_PINNED}"
-    remedy = f"pass JUnit's jars with --classpath, or set {REPOSITORY_VARIABLE} to a mirror's address"
+    address = f"{(os.environ.get(REPOSITORY_VARIABLE) or _REPOSITORY).rstrip('/')}/{path}"
     try:
         with urllib.request.urlopen(address, timeout=60) as response:
             content = response.read()
-        if hashlib.sha256(content).hexdigest() != _PINNED_SHA256:
-            raise InputError(
-                "no-junit", f"the {jar.name} that was fetched has the wrong checksum", remedy=remedy
-            )
+        if hashlib.sha256(content).hexdigest() != sha256:
+            raise InputError(code, f"the {jar.name} that was fetched has the wrong checksum", remedy=remedy)
         jar.parent.mkdir(parents=True, exist_ok=True)
         draft = jar.with_suffix(f".{os.getpid()}.tmp")
         draft.write_bytes(content)
         draft.replace(jar)
     except (OSError, ValueError, http.client.HTTPException) as error:
-        message = f"JUnit is not installed, and fetching it failed: {error}"
-        raise InputError("no-junit", message, remedy=remedy) from None
+        message = f"{library} is not installed, and fetching it failed: {error}"
+        raise InputError(code, message, remedy=remedy) from None
     return jar

@@ -58,6 +58,12 @@ class Wrappers:
             ]
         return members.forwarded(self.names, self._headings[method], method, receiver, arguments)
 
+    def guard(self, method: Method) -> Heading:
+        """Adds a method that only evaluates the precondition, in place of one that makes the call."""
+        own = members.heading(self.names, method, f"admits {method.name}", _LOCALS, "int")
+        self._bodies[method] = block(own.text, _Wrapper(self, method, own).write_guard())
+        return own
+
 
 class _Wrapper:
     def __init__(self, wrappers: Wrappers, method: Method, own: Heading) -> None:
@@ -80,6 +86,19 @@ class _Wrapper:
             self._class_properties()
         self._finish()
         return self.lines
+
+    def write_guard(self) -> list[str]:
+        self.lines += (f"if ({each.text} == null) return 0;" for each in self._non_null_arguments())
+        guards = []
+        for number, case in enumerate(self.method.cases, 1):
+            guards.append(name := self._local(f"case{number}"))
+            self.lines.append(f"JmlGuard {name} = new JmlGuard(this);")
+            self._entry(case, name)
+        return [*self.lines, f"return JmlGuard.best({', '.join(guards)});"]
+
+    def _non_null_arguments(self) -> list[Code]:
+        pairs = zip(self.own.arguments, self.method.parameters, strict=True)
+        return [value for value, each in pairs if is_reference(each.type) and not each.nullable]
 
     def _local(self, wanted: str) -> str:
         name, scope = Scope(self.taken).naming(wanted)
@@ -105,8 +124,7 @@ class _Wrapper:
             "new JmlCall", "JmlCall", "this", own.receiver or "null", name, *unspread(own.arguments)
         )
         self.lines.append(f"JmlCall call = {start.text};")
-        pairs = zip(own.arguments, method.parameters, strict=True)
-        if present := [value for value, each in pairs if is_reference(each.type) and not each.nullable]:
+        if present := self._non_null_arguments():
             self.lines.append(f"{applied('call.nonNull', 'void', *unspread(present)).text};")
         self.translator.classes_with_invariants += [
             ClassType(method.owner),

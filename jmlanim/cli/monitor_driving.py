@@ -1,0 +1,40 @@
+"""The part of `jmlanim monitor` that drives a class with random calls."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from jmlanim.cli.common import chosen_classes, libraries_of, tell
+from jmlanim.cli.progress import progress
+from jmlanim.junit import save
+from jmlanim.model.options import Options
+from jmlanim.model.source import InputError
+from jmlanim.monitor.charts import Chart
+from jmlanim.monitor.driving import Campaign, Settings, player_for, regression_suite
+from jmlanim.monitor.lives import Lives
+from jmlanim.monitor.verdict import Verdict
+from jmlanim.parse import Reader
+
+
+def drive(chart: Chart, options: Options, arguments: argparse.Namespace) -> tuple[Verdict, list[Path]]:
+    program = Reader(arguments.source, options).program
+    tell(each for each in program.diagnostics if each.severity != "note")
+    subject, *others = chosen_classes(program, arguments.class_name or chart.owner or None)
+    if others:
+        names = f"`{subject.qualified_name}` and `{others[0].qualified_name}`"
+        raise InputError("usage", f"the diagram might describe both {names}", remedy="name one with --class")
+    lives = Lives(chart, subject.nested_name)
+    settings = Settings(arguments.random, arguments.seed, arguments.length or 40, arguments.weights or {})
+    with (
+        player_for(program, subject, libraries_of(arguments), options.encoding) as player,
+        progress("driving", settings.sequences) as advance,
+    ):
+        campaign = Campaign(lives, player, settings)
+        verdict = campaign.run(advance)
+    if campaign.examples and arguments.output:
+        suite = regression_suite(campaign.examples, subject, arguments.junit)
+        return verdict, save([suite], arguments.output, arguments.force)
+    if campaign.examples:
+        verdict.note("export", "-o DIR writes the violating sequences as JUnit tests")
+    return verdict, []

@@ -1,0 +1,1 @@
+"""Checks the calls of a running Java program against a UML behaviour diagram."""

@@ -1,0 +1,67 @@
+"""The Java agent, compiled once for each version of its source."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import subprocess
+import tempfile
+import zipfile
+from importlib.resources import files
+from pathlib import Path
+
+from jmlanim.junit.toolchain import REPOSITORY_VARIABLE, cache_folder, find_jdk, pinned_jar
+from jmlanim.model.files import write_atomically
+from jmlanim.model.source import InputError
+
+_ASM = "org/ow2/asm/asm/9.11.1/asm-9.11.1.jar"
+_ASM_SHA256 = "ae4e6e10d59d0a1500317764b21881ad883f8550e33c66e6142f7032c6fb566c"
+# For Java 8, so that the program may run on an older Java than the JDK that compiles this.
+_FLAGS = "-J-XX:TieredStopAtLevel=1 -source 8 -target 8 -nowarn -proc:none -encoding ascii"
+
+
+def java_sources(package: str) -> dict[str, str]:
+    found = (
+        each for each in (files(__package__) / "java" / package).iterdir() if each.name.endswith(".java")
+    )
+    return {each.name: each.read_text("ascii") for each in sorted(found, key=lambda each: each.name)}
+
+
+def agent_jars() -> tuple[Path, list[Path]]:
+    """The agent, and what it loads apart from the program's classes."""
+    remedy = f"put {_ASM} into the local Maven repository, or set {REPOSITORY_VARIABLE} to a mirror's address"
+    asm = pinned_jar("ASM", _ASM, _ASM_SHA256, remedy)
+    sources = java_sources("agent") | java_sources("weaver")
+    version = hashlib.sha256(repr((sources, _ASM, _FLAGS)).encode()).hexdigest()[:16]
+    agent, weaver = (cache_folder() / f"{name}-{version}.jar" for name in ("agent", "weaver"))
+    if not (agent.is_file() and weaver.is_file()):
+        with tempfile.TemporaryDirectory(prefix="jmlanim") as scratch:
+            work = Path(scratch)
+            _compile(sources, asm, work)
+            manifest = f"Premain-Class: jmlanim.agent.Agent\nBoot-Class-Path: {agent.name}\n"
+            _pack(weaver, work, "weaver", "")
+            _pack(agent, work, "agent", manifest)
+    return agent, [weaver, asm]
+
+
+def _compile(sources: dict[str, str], asm: Path, work: Path) -> None:
+    for name, text in sources.items():
+        (work / name).write_text(text, "ascii")
+    command = [find_jdk()[0], *_FLAGS.split(), "-cp", str(asm), "-d", ".", *sources]
+    done = subprocess.run(command, cwd=work, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip()[:1000]
+        raise InputError("no-jdk", f"the recording agent does not compile: {said}")
+
+
+def _pack(jar: Path, work: Path, package: str, manifest: str) -> None:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\n{manifest}\n")
+        for each in sorted((work / "jmlanim" / package).iterdir()):
+            archive.writestr(each.relative_to(work).as_posix(), each.read_bytes())
+    try:
+        jar.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError("unwritable", f"cannot make {jar.parent}: {error.strerror}") from None
+    write_atomically(jar, content.getvalue())

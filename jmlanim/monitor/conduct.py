@@ -1,0 +1,185 @@
+"""Checking the calls between objects against a scenario."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from jmlanim.model.source import InputError
+from jmlanim.monitor.automaton import Label, TooAmbiguous
+from jmlanim.monitor.judges import After, Before, Breach, Exact, Forbidden, Judge, Pattern, Possible
+from jmlanim.monitor.names import Mention, check_names, watched_for
+from jmlanim.monitor.runs import Runs
+from jmlanim.monitor.scenarios import Scenario
+from jmlanim.monitor.trace import THREAD, Call, Fields, Kind, Mark, Trace
+from jmlanim.monitor.verdict import EXIT, MOST_CALLS_SHOWN, TOO_AMBIGUOUS, Verdict, Violation, alternatives
+from jmlanim.tables.text import counted
+
+Mode: TypeAlias = Literal["exact", "possible", "forbidden", "after", "before"]
+
+
+class Conduct:
+    """The modes `after` and `before` have a trigger."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        mode: Mode = "exact",
+        trigger: Scenario | None = None,
+        fresh: bool = False,
+        per_thread: bool = False,
+    ) -> None:
+        self.scenario, self.mode, self.trigger = scenario, mode, trigger
+        self.fresh, self.per_thread = fresh, per_thread
+        self.diagrams = [scenario, trigger] if trigger else [scenario]
+        self.mentions = [mention for each in self.diagrams for mention in _mentions(each)]
+        self.watched = watched_for(self.mentions)
+        if trigger and Pattern(scenario).follower.start.may_end:
+            message = f"this scenario needs no call, so --{mode} could never fail"
+            raise InputError("bad-diagram", message, scenario.span, "draw a call outside `opt` and `loop`")
+
+    def check(self, trace: Trace) -> Verdict:
+        verdict = Verdict("thread" if self.per_thread else "run")
+        check_names(self.mentions, trace.census, verdict, static=True)
+        for name, span in (twin for each in self.diagrams for twin in each.twins.items()):
+            verdict.note("same-class", f"the objects of the lifelines of {name} are not told apart", span)
+        try:
+            _Check(self, trace, verdict).run()
+        except TooAmbiguous:
+            verdict.doubt(TOO_AMBIGUOUS, self.scenario.span)
+        return verdict
+
+
+def _mentions(scenario: Scenario) -> Iterator[Mention]:
+    yield from (Mention(name, "", span, name in scenario.actors) for name, span in scenario.classes.items())
+    yield from (Mention(each.message.receiver, each.message.name, each.arrow.span) for each in scenario.calls)
+
+
+def _label(scenario: Scenario, kind: Kind) -> Label:
+    senders = set(kind.sender.roles)
+    if not senders & (scenario.classes.keys() - scenario.actors):
+        senders |= {"", *scenario.actors}
+    return frozenset(
+        message
+        for message in (each.message for each in scenario.calls)
+        if message.name == kind.method
+        and message.receiver in kind.receiver.roles
+        and message.sender in senders
+    )
+
+
+@dataclass
+class _Strand:
+    """One trace. Only its first violation is told, as the rest may follow from that."""
+
+    judge: Judge
+    recent: deque[Fields] = field(default_factory=lambda: deque(maxlen=MOST_CALLS_SHOWN))
+    length: int = 0
+    violated: bool = False
+
+
+class _Check:
+    def __init__(self, conduct: Conduct, trace: Trace, verdict: Verdict) -> None:
+        self._conduct, self._trace, self._verdict = conduct, trace, verdict
+        self._scenario = Pattern(conduct.scenario)
+        self._trigger = Pattern(conduct.trigger) if conduct.trigger else None
+        self._runs = Runs()
+        self._unfinished: list[Violation] = []  # violations, unless the run turns out to have been stopped
+        self._occurrences = self._shared = 0
+        # Of the attempt at the scenario that got furthest.
+        self._closest: tuple[list[str], list[Call]] = self._scenario.awaited(self._scenario.nowhere), []
+
+    def run(self) -> None:
+        verdict, possible = self._verdict, self._conduct.mode == "possible"
+        self._follow()
+        if possible and not self._occurrences and self._runs.processes:
+            self._unfinished.append(self._absence())
+            self._settle()
+        self._runs.remark(verdict, silence_matters=not possible)
+        verdict.cover(self._scenario.follower)
+        if self._trigger and verdict.events and not self._occurrences and not verdict.violations:
+            verdict.note("no-trigger", f"{self._trigger.name} never occurred, so nothing was owed")
+        if self._trigger and self._shared:
+            shared = f"{counted(self._shared, 'occurrence')} of {self._trigger.name}"
+            message = f"{shared} shared one of {self._scenario.name} with another"
+            verdict.note("shared", message, remedy="--fresh demands one for each")
+
+    def _meaning(self, kind: Kind) -> tuple[Label, Label] | Mark:
+        trigger = self._conduct.trigger
+        labels = _label(self._conduct.scenario, kind), _label(trigger, kind) if trigger else frozenset()
+        return labels if any(labels) else Mark.IGNORED
+
+    def _judge(self) -> Judge:
+        mode = self._conduct.mode
+        if self._trigger:
+            return (After if mode == "after" else Before)(self._scenario, self._trigger, self._conduct.fresh)
+        return (Exact if mode == "exact" else Possible if mode == "possible" else Forbidden)(self._scenario)
+
+    def _follow(self) -> None:
+        strands: dict[bytes, _Strand] = {}
+        per_thread, verdict = self._conduct.per_thread, self._verdict
+        reached, furthest = self._scenario.follower.perhaps_taken, 0
+        for labels, fields in self._trace.events(self._meaning):
+            if isinstance(labels, tuple):
+                verdict.events += 1
+                key = fields[THREAD] if per_thread else b""
+                strand = strands.get(key) or strands.setdefault(key, _Strand(self._judge()))
+                if strand.violated:
+                    continue
+                strand.recent.append(fields)
+                strand.length += 1
+                if breach := strand.judge.take(*labels):
+                    self._list(self._violation(strand, breach, self._trace.call(fields)))
+                if len(reached) > furthest:
+                    furthest = len(reached)
+                    self._closest = self._scenario.awaited(strand.judge.place), self._calls(strand)
+            elif labels is not Mark.GONE:
+                while strands:
+                    self._end(strands.pop(next(iter(strands))))
+                self._runs.meet(labels, fields, verdict.events)
+                if labels is Mark.EXIT:
+                    self._settle()
+
+    def _end(self, strand: _Strand) -> None:
+        judge, verdict = strand.judge, self._verdict
+        if not strand.violated and (breach := judge.end()):
+            self._unfinished.append(self._violation(strand, breach, None))
+        verdict.traces += 1
+        verdict.conforming += bool(judge.occurrences) if isinstance(judge, Possible) else not strand.violated
+        self._occurrences += judge.occurrences
+        self._shared += judge.shared
+
+    def _settle(self) -> None:
+        for each in self._unfinished:
+            if self._runs.stopped:
+                self._verdict.doubt(
+                    f"the program was stopped while {alternatives(each.expected)} was to come"
+                )
+            else:
+                self._list(each)
+        self._unfinished.clear()
+
+    def _list(self, violation: Violation) -> None:
+        if self._verdict.admits(violation.kind):
+            self._verdict.violations.append(violation)
+
+    def _calls(self, strand: _Strand) -> list[Call]:
+        return [self._trace.call(each) for each in strand.recent]
+
+    def _violation(self, strand: _Strand, breach: Breach, call: Call | None) -> Violation:
+        strand.violated = True
+        state, expected, reason = breach
+        name, event = (call.receiver, call.method) if call else (self._scenario.name, EXIT)
+        what = f"{name} got `{event}` from {call.sender}" if call else "the run ended"
+        calls, earlier = self._calls(strand), strand.length - len(strand.recent)
+        return Violation(
+            name, state, event, expected, f"{what}: {reason}", calls, earlier, self._runs.arguments
+        )
+
+    def _absence(self) -> Violation:
+        (expected, calls), name = self._closest, self._scenario.name
+        state = f"after {calls[-1].method}" if calls else "at the start"
+        message = f"{name} never occurred: the closest attempt lacked {alternatives(expected)} {state}"
+        return Violation(name, state, EXIT, expected, message, calls)

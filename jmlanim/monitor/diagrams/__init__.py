@@ -1,0 +1,39 @@
+"""Reading diagrams. What a file holds decides how it is read, whatever its name ends with."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from jmlanim.model.source import InputError, Span
+from jmlanim.monitor.automaton import TooAmbiguous
+from jmlanim.monitor.charts import Chart
+from jmlanim.monitor.diagrams import overviews, scxml, sequences, states, xmi
+from jmlanim.monitor.diagrams.elements import root_element
+from jmlanim.monitor.diagrams.lines import read_lines
+from jmlanim.monitor.scenarios import Scenario, link
+from jmlanim.tables.text import read_bytes
+
+
+def read_diagram(path: Path, encoding: str = "utf-8", class_name: str = "") -> Chart | Scenario:
+    """`class_name` picks among the state machines of an XMI file."""
+    content = read_bytes(path)
+    if content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"<") and (
+        path.suffix.lower() != ".md"
+    ):
+        root = root_element(path, content)
+        return scxml.read_scxml(root) if root.tag == "scxml" else xmi.read_xmi(root, class_name)
+    text = read_lines(path, encoding)
+    if text.kind == "state":
+        return states.read_states(text)
+    scenario = Scenario(text.span)
+    try:
+        if text.kind == "activity":
+            overviews.read_overview(text, scenario, path.parent, encoding)
+        else:
+            link([scenario.add(sequences.read_sequence(text, scenario), [scenario.start])], scenario.end)
+    except TooAmbiguous:
+        raise InputError("too-large", "the diagram is too large", text.span) from None
+    if not scenario.calls:
+        remedy = "a call is a solid arrow, and a dashed one is a reply"
+        raise InputError("bad-diagram", "the diagram has no call", Span(text.span.source, 0, 0), remedy)
+    return scenario

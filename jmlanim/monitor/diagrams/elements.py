@@ -1,0 +1,81 @@
+"""XML elements that know their lines. Entities are never expanded."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.sax import ContentHandler, SAXParseException
+from xml.sax.xmlreader import AttributesImpl, Locator
+
+import defusedxml.sax
+
+from jmlanim.model.source import InputError, Source, Span
+
+MOST_DEPTH = 200
+
+
+@dataclass(eq=False)
+class Element:
+    tag: str  # without its prefix
+    attributes: dict[str, str]
+    span: Span
+    parent: Element | None = None
+    children: list[Element] = field(default_factory=list)
+
+    def __getitem__(self, attribute: str) -> str:
+        return self.attributes.get(attribute, "").strip()
+
+    def all(self, *tags: str) -> list[Element]:
+        return [each for each in self.children if each.tag in tags]
+
+    def walk(self) -> Iterator[Element]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def error(self, message: str, remedy: str = "") -> InputError:
+        return InputError("bad-diagram", message, self.span, remedy)
+
+
+class _Builder(ContentHandler):
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self._source = source
+        self.open = [Element("", {}, Span(source, 0, 0))]
+
+    def setDocumentLocator(self, locator: Locator) -> None:
+        self._locator = locator
+
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        span = self.at(self._locator.getLineNumber(), self._locator.getColumnNumber(), len(name) + 1)
+        if len(self.open) > MOST_DEPTH:
+            raise InputError("too-large", f"elements may be nested {MOST_DEPTH} deep", span)
+        element = Element(name.rpartition(":")[2], dict(attrs.items()), span, self.open[-1])
+        self.open[-1].children.append(element)
+        self.open.append(element)
+
+    def endElement(self, name: str) -> None:
+        self.open.pop()
+
+    def at(self, line: int | None, column: int | None, length: int = 0) -> Span:
+        starts, size = self._source.line_starts, len(self._source.text)
+        start = min(starts[min(line or 1, len(starts)) - 1] + (column or 0), size)
+        return Span(self._source, start, min(start + length, size))
+
+
+def root_element(path: Path, content: bytes) -> Element:
+    shown = content.replace(b"\0", b"").decode("utf-8-sig", errors="replace")
+    builder = _Builder(Source(str(path), shown.replace("\r\n", "\n").replace("\r", "\n")))
+    document = builder.open[0]
+    try:
+        defusedxml.sax.parse(io.BytesIO(content), builder)
+    except SAXParseException as error:
+        span = builder.at(error.getLineNumber(), error.getColumnNumber())
+        raise InputError("bad-diagram", f"this is not XML: {error.getMessage()}", span) from None
+    except defusedxml.DefusedXmlException:
+        raise document.error("the file declares XML entities, which are never expanded") from None
+    except (LookupError, ValueError):
+        raise document.error("the file declares an encoding that cannot be read") from None
+    return document.children[0]

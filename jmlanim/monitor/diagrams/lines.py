@@ -1,0 +1,237 @@
+"""The statements of a PlantUML or Mermaid file, with its includes and without comments and styling."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from jmlanim.model.files import checked_script
+from jmlanim.model.source import InputError, Source, Span
+from jmlanim.monitor.automaton import Unsupported
+from jmlanim.tables.text import read_bytes, tidy
+
+MOST_LINES = 50_000
+LONGEST_LINE = 4000
+MOST_NESTING = 50
+
+Kind: TypeAlias = Literal["state", "sequence", "activity"]
+
+_FENCED = re.compile(r"^ *(?:```|~~~) *(?:mermaid|plantuml|puml) *\n(.*?)^ *(?:```|~~~)", re.M | re.S)
+_MERMAID = re.compile(r"(?i)(stateDiagram(?:-v2)?|sequenceDiagram)\b;? ?")
+_OTHER_MERMAID = re.compile(
+    r"(flowchart|graph|\w+Diagram(?:-v2)?|gantt|journey|pie|mindmap|zenuml|timeline)(?: [A-Z]{2})?;?$"
+)
+_MERMAID_STYLING = re.compile(
+    r"(?i)(?:title|accTitle|accDescr|autonumber|direction|classDef|class|style|links?|properties|details"
+    r"|hide|scale|note|activate|deactivate|destroy)(?:$|:| (?![-<]))"
+)
+_PLANTUML_STYLING = re.compile(
+    r"(?i)(?:skinparam|skin|hide|show|scale|title|caption|mainframe"
+    r"|(?:(?:left|right|center) )?(?:header|footer)"
+    r"|autonumber|autoactivate|(?:/ ?|floating )?[hr]?note|newpage|ignore newpage|sprite|url|set|footbox"
+    r"|allow_?mixing|(?:left to right|top to bottom) direction)(?:$| (?![-<:]|[ox]<))|(?:title|caption) ?:"
+    r"|==.*==$|\.\.\.|…|\|\|\d*\|\|?$"
+)
+# How a block of styling or text starts, and how it ends.
+_PLANTUML_BLOCKS = {
+    r"<style>(?!.*</style>)": r".*</style>",
+    r"(?:/ ?|floating )?[hr]?note\b(?! ?-)(?!.*[^:]:(?!:))(?! \").*": r"end ?[hr]?note$",
+    r"legend(?: (?:left|right|top|bottom|center))*$": r"end ?legend$",
+    r"title$": r"end ?title$",
+    r"(?:(?:left|right|center) )?(?:header|footer)$": r"end ?(?:header|footer)$",
+}
+_MERMAID_BLOCKS = {
+    r"note (?:left|right) of [^:]*$": r"end note$",
+    r"accDescr ?\{[^}]*$": r".*\}$",
+    r"%%\{(?!.*\}%%)": r".*\}%%",
+    r"---$": r"---$",
+}
+_STATE_SIGN = re.compile(r"(?i)state [\w\"]|\[\*\] ?-|[^:]*> ?\[\*\]")
+_ACTIVITY_SIGN = re.compile(r"(?i)(?:start|stop)$|(?:#\w+)?:|\(\*\)")
+_CLASS_SIGN = re.compile(r"(?i)(?:abstract class|class|interface|enum|object|component|usecase) [\w\"]")
+
+
+class Line(NamedTuple):
+    text: str  # with single spaces
+    span: Span
+
+    def matches(self, pattern: str) -> re.Match[str] | None:
+        return re.fullmatch(pattern, self.text, re.IGNORECASE)
+
+    def error(self, message: str, remedy: str = "") -> InputError:
+        return InputError("bad-diagram", message, self.span, remedy)
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: Kind
+    mermaid: bool
+    lines: list[Line]
+    span: Span
+
+
+def read_lines(path: Path, encoding: str) -> Text:
+    whole = _diagram_in(_source(path, encoding))
+    start = Span(whole.source, whole.start, whole.start)
+    plain = (each for each in _split(whole) if not each.text.startswith("%%") or "%%{" in each.text)
+    if not re.search(r"(?im)^\s*@start", whole.text):
+        statements = (each for each in _outside(plain, _MERMAID_BLOCKS) if not each.text.startswith("%%"))
+        first = next(statements, None)
+        if first and (header := _MERMAID.match(first.text)):
+            kind: Kind = "state" if header[1].lower().startswith("state") else "sequence"
+            rest = [Line(first.text[header.end() :], first.span), *statements]
+            return Text(kind, True, list(_mermaid_statements(rest, kind)), start)
+        if first and (other := _OTHER_MERMAID.match(first.text)):
+            raise Unsupported(f"a Mermaid `{other[1]}`", first.span)
+    lines = list(_without_styling(_Preprocessor(encoding).lines(whole, (path.resolve(),))))
+    return Text(_kind_of(lines), False, lines, start)
+
+
+def _source(path: Path, encoding: str) -> Source:
+    text = read_bytes(path).decode(encoding, errors="replace").removeprefix("\ufeff")
+    return checked_script(str(path), text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _diagram_in(source: Source) -> Span:
+    """The whole text, or the one diagram of a Markdown page."""
+    found = [Span(source, *each.span(1)) for each in _FENCED.finditer(source.text)]
+    if len(found) > 1:
+        raise Unsupported("a second diagram in one file", found[1], "give each a file of its own")
+    return found[0] if found else Span(source, 0, len(source.text))
+
+
+def _split(whole: Span, text: str | None = None) -> Iterator[Line]:
+    for found in re.finditer(r"\S.*", whole.text if text is None else text):
+        span = Span(whole.source, whole.start + found.start(), whole.start + found.end())
+        if len(found[0].rstrip()) > LONGEST_LINE:
+            raise InputError("too-large", f"a line may have {LONGEST_LINE:,} characters", span)
+        if words := tidy(found[0]):
+            yield Line(words, span)
+
+
+def _outside(lines: Iterable[Line], blocks: dict[str, str]) -> Iterator[Line]:
+    remaining = iter(lines)
+    for line in remaining:
+        end = next((end for start, end in blocks.items() if re.match(start, line.text, re.I)), None)
+        if end is None:
+            yield line
+        elif not any(re.match(end, each.text, re.I) for each in remaining):
+            raise line.error("this block never ends")
+
+
+def _mermaid_statements(lines: Iterable[Line], kind: Kind) -> Iterator[Line]:
+    for line in lines:
+        text = line.text.partition("%%")[0]
+        # Character codes end with a semicolon too.
+        pieces = re.findall(r"(?:[#&]\w+;|[^;])+", text) if kind == "sequence" else [text]
+        for piece in filter(None, map(str.strip, pieces)):
+            if not _MERMAID_STYLING.match(piece) or (kind == "state" and re.match(r"\w+ ?: ?\w.*/", piece)):
+                yield Line(piece, line.span)
+
+
+def _without_styling(lines: Iterable[Line]) -> Iterator[Line]:
+    depth, opening = 0, None
+    for line in _outside(lines, _PLANTUML_BLOCKS):
+        if depth or line.matches(r"(?:skinparam|sprite)\b.*\{"):
+            opening = opening if depth else line
+            depth = max(0, depth + line.text.count("{") - line.text.count("}"))
+        elif not _PLANTUML_STYLING.match(line.text) and not line.matches(r"<style>.*|legend [^-<:].*"):
+            yield line
+    if depth and opening:
+        raise opening.error("this block never ends")
+
+
+def _kind_of(lines: list[Line]) -> Kind:
+    for line in lines:
+        if found := _CLASS_SIGN.match(line.text):
+            raise Unsupported(f"a structure diagram (`{found[0][:-2]}`)", line.span)
+    if any(_STATE_SIGN.match(each.text) for each in lines):
+        return "state"
+    return "activity" if any(_ACTIVITY_SIGN.match(each.text) for each in lines) else "sequence"
+
+
+class _Preprocessor:
+    def __init__(self, encoding: str) -> None:
+        self._encoding = encoding
+        self._macros: dict[str, str] = {}
+        self._included: set[Path] = set()
+        self._count = 0
+
+    def lines(self, whole: Span, within: tuple[Path, ...]) -> Iterator[Line]:
+        for line in _between_markers(whole):
+            self._count += 1
+            if self._count > MOST_LINES:
+                raise InputError("too-large", f"a diagram may have {MOST_LINES:,} lines", line.span)
+            if line.text.startswith("!"):
+                yield from self._directive(line, within)
+            elif text := self._expanded(line.text, line):
+                yield Line(text, line.span)
+
+    def _expanded(self, text: str, line: Line) -> str:
+        text = re.sub(r"\$?\w+", lambda word: self._macros.get(word[0], word[0]), text)
+        if len(text) > LONGEST_LINE:
+            raise InputError("too-large", f"a line may have {LONGEST_LINE:,} characters", line.span)
+        return tidy(text)
+
+    def _directive(self, line: Line, within: tuple[Path, ...]) -> Iterator[Line]:
+        if found := line.matches(r"!include(_once|_many)? (.+)"):
+            name = self._expanded(found[2], line).strip('"')
+            yield from self._include(line, name, found[1] == "_many", within)
+        elif found := line.matches(r"!define (\w+)(?: (.*))?"):
+            self._macros[found[1]] = self._expanded(found[2] or "", line)
+        elif found := line.matches(r"""!(?:global )?(\$?\w+) ?(\??)= ?(?:"([^"]*)"|'([^']*)'|([\w#$]+))"""):
+            if not (found[2] and found[1] in self._macros):
+                self._macros[found[1]] = found[3] or found[4] or self._expanded(found[5] or "", line)
+        elif found := line.matches(r"!undef (\w+)"):
+            self._macros.pop(found[1], None)
+        elif not line.matches(r"!(?:theme|pragma|log|option)\b.*"):
+            raise Unsupported(f"this use of the preprocessor (`{line.text.split()[0][:40]}`)", line.span)
+
+    def _include(self, line: Line, name: str, again: bool, within: tuple[Path, ...]) -> Iterator[Line]:
+        if re.search(r"^<|://|!", name):
+            construct = "an `!include` of a library, an address or part of a file"
+            raise Unsupported(construct, line.span, "include a whole file that lies beside the diagram")
+        path = Path(line.span.source.path).parent / name
+        if not is_file(path):
+            raise line.error(f"there is no file {path} to include")
+        if path.resolve() in within or len(within) > MOST_NESTING:
+            raise line.error(f"{path} includes itself, or includes are nested too deeply")
+        if again or path.resolve() not in self._included:
+            self._included.add(path.resolve())
+            source = _source(path, self._encoding)
+            yield from self.lines(Span(source, 0, len(source.text)), (*within, path.resolve()))
+
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # such as a name that is too long
+        return False
+
+
+def _between_markers(whole: Span) -> list[Line]:
+    """Without comments, and with continued lines joined."""
+
+    def blank(comment: re.Match[str]) -> str:
+        if comment[0].lstrip().startswith("/'") and not comment[1]:
+            start = whole.start + comment.start()
+            raise InputError("bad-diagram", "this comment never ends", Span(whole.source, start, start + 2))
+        return re.sub(r".", " ", comment[0])
+
+    text = re.sub(r"(?m)^[^\S\n]*'.*|/'(?s:.*?)(?:('/)|\Z)", blank, whole.text)
+    lines = list(_split(whole, text.replace("\\\n", "  ")))
+    starts = [at for at, each in enumerate(lines) if each.matches(r"@start.*")]
+    if len(starts) > 1:
+        raise Unsupported(
+            "a second diagram in one file", lines[starts[1]].span, "give each a file of its own"
+        )
+    if starts and not lines[starts[0]].matches(r"@startuml\b.*"):
+        raise Unsupported(f"`{lines[starts[0]].text[:40]}`", lines[starts[0]].span)
+    first = starts[0] + 1 if starts else 0
+    last = next((at for at in range(first, len(lines)) if lines[at].matches(r"@end.*")), None)
+    if starts and last is None:
+        raise lines[starts[0]].error("there is no `@enduml`, so the file may be cut short")
+    return lines[first:last]

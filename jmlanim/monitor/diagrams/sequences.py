@@ -1,0 +1,249 @@
+"""Sequence diagrams in PlantUML and Mermaid."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from jmlanim.model.source import InputError, Span
+from jmlanim.monitor.automaton import NEW, Arrow, Message, Unsupported
+from jmlanim.monitor.diagrams.labels import class_in, method_in, plain
+from jmlanim.monitor.diagrams.lines import MOST_NESTING, Line, Text
+from jmlanim.monitor.interactions import NOTHING, Term, call
+from jmlanim.monitor.scenarios import Scenario
+
+MOST_CALLS = 3000  # with counted loops written out
+MOST_OPTIONAL_ROUNDS = 100
+_BORDER = "["
+
+_ID = r'"[^"]+"|[\w$@.]+'
+_SHAPES = "participant|actor|boundary|control|entity|database|collections|queue"
+_DECLARATION = (
+    rf"(?:(create) (?:({_SHAPES}) )?|({_SHAPES}) )({_ID})(?: ?<<.*?>>)?(?: as ({_ID}))?(?:[ #<].*)?"
+)
+_MERMAID_DECLARATION = r"(create )?(participant|actor) (.+?)(?:@\{.*\})?(?: as (.+))?"
+_END = rf"(?:{_ID})(?: as (?:{_ID}))?"
+_MESSAGE = (
+    rf"(?:(?P<left>{_END}) ?|[\[?])?(?P<back>(?:(?<![\w$])[ox])?(?:<<?|//?|\\\\?)?)"
+    r"(?P<shaft>-+(?:\[[^\]]*\]-*)?|\[[^\]]*\]-+)(?P<head>(?:>>?|//?|\\\\?)?(?:[ox](?=[ \]]))?)(?:\(\d+\))?"
+    rf" ?(?:(?P<right>{_END})|[\]?])?(?P<marks>(?: ?(?:\+\+|--|\*\*|!!))*)(?: ?#\w+)? ?(?::(?P<label>.*))?"
+)
+_MERMAID_MESSAGE = r"([^:<>]+?) ?(<<)?(--?)(>>|>|x|\)) ?[+-]? ?([^:<>+-][^:<>]*?) ?(?::(.*))?"
+_BRANCHES = {"else": ("alt", "par"), "and": ("par",)}
+_UNSUPPORTED = ("break", "critical", "neg", "assert", "ignore", "consider", "strict", "ref", "par_over")
+
+
+@dataclass
+class _Lifeline:
+    label: str
+    class_name: str | None
+    span: Span
+    actor: bool = False
+
+
+@dataclass
+class _Block:
+    operator: str
+    line: Line | None = None
+    rounds: tuple[int, int | None] = (0, None)
+    branches: list[list[Term]] = field(default_factory=lambda: [[]])
+    size: int = 0
+
+
+def read_sequence(text: Text, scenario: Scenario) -> Term:
+    """Adds the diagram's calls and classes to the scenario."""
+    return _Reader(text, scenario).read()
+
+
+class _Reader:
+    def __init__(self, text: Text, scenario: Scenario) -> None:
+        self._text, self._scenario, self._terms = text, scenario, scenario.terms
+        self._lifelines: dict[str, _Lifeline] = {}
+        self._owners: dict[str, str] = {}  # the first lifeline of each class
+        self._blocks = [_Block("group")]
+        self._unborn: set[str] = set()
+        self._latest: tuple[str, str] | None = None
+        self._active: list[tuple[str, str]] = []  # callers and callees, for `return`
+
+    def read(self) -> Term:
+        for line in self._text.lines:
+            spoken = self._mermaid(line) if self._text.mermaid else self._plantuml(line)
+            if not spoken and not self._fragment(line):
+                raise line.error("this is not a message, a participant, a fragment or styling that is known")
+        if unclosed := self._blocks[-1].line:
+            raise unclosed.error("this has no `end`")
+        return self._closed(self._blocks[0])
+
+    def _plantuml(self, line: Line) -> bool:
+        if line.text.startswith("&"):
+            raise Unsupported("a parallel message (`&`)", line.span, "use `par`")
+        if (found := line.matches(_MESSAGE)) and (found["back"] or found["head"]):
+            self._plantuml_message(line, found)
+        elif found := line.matches(_DECLARATION):
+            name = self._declare(line, found[4], found[5], (found[2] or found[3] or "").lower() == "actor")
+            self._unborn.update([name] if found[1] else [])
+        elif found := line.matches(rf"(activate|deactivate|destroy) ({_ID})(?: ?#.*)?"):
+            self._activation(found[2].strip('"'), found[1].lower() == "activate")
+        elif line.matches(r"return\b.*"):
+            if answered := self._active.pop() if self._active else self._latest:
+                self._add(self._terms.reply(answered[1], answered[0]), line)
+        else:
+            return bool(line.matches(r"box\b.*|end ?box|deactivate"))
+        return True
+
+    def _plantuml_message(self, line: Line, found: re.Match[str]) -> None:
+        shaft, heads = found["shaft"], (found["back"].strip("ox"), found["head"].strip("ox"))
+        if "hidden" in shaft:
+            return
+        if all(heads):
+            raise Unsupported("an arrow with two heads", line.span)
+        if "x" in (found["back"] if heads[0] else found["head"]).lower():
+            raise Unsupported("a lost message", line.span)
+        sender, receiver = self._end(line, found["left"]), self._end(line, found["right"])
+        if heads[0]:
+            sender, receiver = receiver, sender
+        if "**" in found["marks"]:
+            self._unborn.add(receiver)
+        dashed = re.sub(r"\[.*\]", "", shaft) != "-" or bool(re.search("dashed|dotted", shaft))
+        self._message(line, sender, receiver, found["label"] or "", dashed)
+        for mark in re.findall(r"\+\+|--", found["marks"]):
+            self._activation(receiver if mark == "++" else sender, mark == "++")
+
+    def _end(self, line: Line, text: str | None) -> str:
+        if not text:
+            return _BORDER
+        found = re.fullmatch(rf"({_ID})(?: as ({_ID}))?", text, re.IGNORECASE)
+        assert found
+        return self._declare(line, found[1], found[2], False)
+
+    def _activation(self, name: str, starts: bool) -> None:
+        if starts:
+            self._active.append(self._latest if self._latest and self._latest[1] == name else (name, name))
+        elif found := [at for at, (_, callee) in enumerate(self._active) if callee == name]:
+            del self._active[found[-1]]
+
+    def _mermaid(self, line: Line) -> bool:
+        if found := line.matches(_MERMAID_DECLARATION):
+            self._lifeline(line, found[3], found[4] or found[3], found[2].lower() == "actor")
+            self._unborn.update([found[3]] if found[1] else [])
+            return True
+        if line.matches(r"(?:alt|else|opt|loop|par|and|rect|box|break|critical)(?: [^-<].*)?"):
+            return False
+        # The `-x` in a name such as `pay-xpress` is an arrow only where there is no other.
+        found = line.matches(_MERMAID_MESSAGE.replace("|x|", "|")) or line.matches(_MERMAID_MESSAGE)
+        if not found:
+            return False
+        if found[2] or found[4].lower() == "x":
+            raise Unsupported("an arrow with two heads" if found[2] else "a lost message", line.span)
+        for name in (found[1], found[5]):
+            self._lifeline(line, name, name, False)
+        self._message(line, found[1], found[5], found[6] or "", found[3] == "--")
+        return True
+
+    def _declare(self, line: Line, first: str, second: str | None, actor: bool) -> str:
+        """Of `A as B`, the quoted one is the label, or else the first."""
+        label, name = (second, first) if second and second[0] == '"' != first[0] else (first, second or first)
+        self._lifeline(line, name.strip('"'), label.strip('"'), actor)
+        return name.strip('"')
+
+    def _lifeline(self, line: Line, name: str, label: str, actor: bool) -> None:
+        known = self._lifelines.get(name)
+        if not known or label != name:
+            self._lifelines[name] = _Lifeline(label, class_in(label) or class_in(name), line.span, actor)
+        elif actor:
+            known.actor = True
+
+    def _message(self, line: Line, sender: str, receiver: str, label: str, dashed: bool) -> None:
+        guarded = re.match(r"\[[^\]]*\] ?", label := plain(label))
+        name = method_in(label[guarded.end() :] if guarded else label)
+        if receiver in self._unborn or (name == NEW and not (dashed and label.startswith("new "))):
+            self._unborn.discard(receiver)
+            name = NEW
+        elif dashed:
+            self._add(self._terms.reply(sender, receiver), line)
+            return
+        if receiver == _BORDER:
+            raise Unsupported("a call that leaves the diagram", line.span, "draw its receiver, or dash it")
+        if not name:
+            raise line.error("this call has no name", "name its method, or dash the arrow if it is a reply")
+        message = Message(name, self._class(sender, False), self._class(receiver, True))
+        arrow = Arrow(f"{message.sender or _BORDER} -> {message.receiver} : {name}", line.span)
+        self._scenario.calls.append(term := call(sender, receiver, message, arrow))
+        self._add(self._terms.alt([term, NOTHING]) if guarded else term, line)
+        self._latest = sender, receiver
+
+    def _class(self, name: str, receives: bool) -> str:
+        lifeline, scenario = self._lifelines.get(name), self._scenario
+        outsider = lifeline is None or (lifeline.actor and not receives and ":" not in lifeline.label)
+        if lifeline is None or (outsider and not lifeline.class_name):
+            return ""
+        if not lifeline.class_name:
+            message = f"the lifeline `{lifeline.label}` names no class"
+            raise InputError("bad-diagram", message, lifeline.span, "write it as `name:Class`")
+        if lifeline.class_name not in scenario.classes and outsider:
+            scenario.actors.add(lifeline.class_name)
+        elif not outsider:
+            scenario.actors.discard(lifeline.class_name)
+        scenario.classes.setdefault(lifeline.class_name, lifeline.span)
+        if self._owners.setdefault(lifeline.class_name, name) != name:
+            scenario.twins.setdefault(lifeline.class_name, lifeline.span)
+        return lifeline.class_name
+
+    def _fragment(self, line: Line) -> bool:
+        found = line.matches(r"(?:group (?=(?:alt|opt|loop|par)(?: ?\[|$)))?([a-z_]+2?)(?:#\w+)?\b ?(.*)")
+        if not found:
+            return False
+        word, rest, block = found[1].lower().removesuffix("2"), found[2], self._blocks[-1]
+        named = rest.partition("[")[0].strip().lower() if word == "group" else word
+        if named in _UNSUPPORTED:
+            raise Unsupported(f"the fragment `{named}`", line.span)
+        if word in ("alt", "opt", "loop", "par", "group", "rect", "box", "partition"):
+            if len(self._blocks) > MOST_NESTING:
+                raise InputError("too-large", f"fragments may be nested {MOST_NESTING} deep", line.span)
+            self._blocks.append(_Block(word, line, _rounds(rest, line) if word == "loop" else (0, None)))
+        elif word in _BRANCHES:
+            if block.operator not in _BRANCHES[word]:
+                raise line.error(f"`{word}` belongs in `{'` or `'.join(_BRANCHES[word])}`")
+            block.branches.append([])
+        elif word == "end":
+            if not block.line:
+                raise line.error("this ends no fragment")
+            least, most = self._blocks.pop().rounds
+            size = block.size * (least + 1 if most is None else most)
+            self._add(self._closed(block) if size <= MOST_CALLS else NOTHING, block.line, size)
+        else:
+            return False
+        return True
+
+    def _add(self, term: Term, line: Line, size: int = 1) -> None:
+        self._blocks[-1].branches[-1].append(term)
+        self._blocks[-1].size += size
+        if self._blocks[-1].size > MOST_CALLS:
+            message = f"a diagram may have {MOST_CALLS:,} messages, with counted loops written out"
+            raise InputError("too-large", message, line.span)
+
+    def _closed(self, block: _Block) -> Term:
+        terms = self._terms
+        branches = [terms.seq(each) for each in block.branches]
+        if block.operator in ("alt", "opt"):
+            return terms.alt(branches if len(branches) > 1 else [*branches, NOTHING])
+        if block.operator != "loop" or branches[0] is NOTHING:
+            return terms.par(branches)
+        least, most = block.rounds
+        further = terms.loop(branches[0]) if most is None else NOTHING
+        for _ in range(least, most or 0):
+            further = terms.alt([terms.seq([branches[0], further]), NOTHING])
+        return terms.seq([*branches * least, further])
+
+
+def _rounds(label: str, line: Line) -> tuple[int, int | None]:
+    """`3 times`, `1..*` or `(1, 3)`. Any other label is a guard."""
+    found = re.fullmatch(
+        r"(?i)[(\[]? ?(\d{1,9})(?: ?(?:,|\.\.|to) ?(\d{1,9}|\*|n))?(?: times?)? ?[)\]]?", label
+    )
+    if not found:
+        return 0, None
+    least, limit = int(found[1]), found[2] or found[1]
+    if limit.isdecimal() and not least <= int(limit) <= least + MOST_OPTIONAL_ROUNDS:
+        raise line.error(f"a loop's upper bound may lie 0 to {MOST_OPTIONAL_ROUNDS} above its lower bound")
+    return least, int(limit) if limit.isdecimal() else None

@@ -1,0 +1,170 @@
+"""State diagrams in PlantUML and Mermaid."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from jmlanim.monitor.automaton import NEW, Unsupported
+from jmlanim.monitor.charts import Chart, Kind, Transition, Vertex
+from jmlanim.monitor.diagrams.labels import is_name, plain, trigger_in
+from jmlanim.monitor.diagrams.lines import Line, Text
+
+_ID = r"\w+(?:\.\w+)*"
+_END = rf'\[\*\]|(?:{_ID})?\[H\*?\]|==+\w+==+|{_ID}|"[^"]+"'
+_LOOKS = r"(?: ?<<[^<>]*>>| ?##?[\w\[\]]+)*"
+_DIRECTION = r"(?:left|right|up|down|le?|ri?|u|do?)"
+_SHAFT = rf"-+(?:\[[^\]]*\])?{_DIRECTION}?(?:\[[^\]]*\])?-*"
+_TRANSITION = rf"({_END})({_LOOKS}) ?(<{_SHAFT}|{_SHAFT}>) ?({_END})({_LOOKS})(?: ?:(.*))?"
+_DECLARATION = (
+    rf'state (?:"([^"]*)" as ({_ID})|({_ID}) as "([^"]*)"|({_ID}) as ({_ID})|({_ID})|"([^"]+)")'
+    r"((?: ?<<[^<>]*>>| ?\[\[[^\]]*\]\]| ?#[^ {]+)*) ?(?:(\{ ?\}?|begin)|:(.*))?"
+)
+_KINDS: dict[str, Kind] = {
+    "choice": "choice",
+    "junction": "choice",
+    "entrypoint": "choice",
+    "exitpoint": "choice",
+    "start": "initial",
+    "end": "final",
+}
+_UNSUPPORTED = {
+    "fork": "a fork",
+    "join": "a join",
+    "history": "a history state",
+    "history*": "a history state",
+    **dict.fromkeys(("sdlreceive", "inputpin", "outputpin"), "a pin or an SDL shape"),
+    **dict.fromkeys(("expansioninput", "expansionoutput"), "an expansion node"),
+}
+_STATE_ACTIONS = {"entry", "enter", "exit", "do", "onentry", "onexit", "on entry", "on exit"}
+# How strongly a line claims that a state lies in the block around that line.
+_MENTIONED, _ENTERED, _DECLARED = range(3)
+
+
+def read_states(text: Text) -> Chart:
+    return _Reader(text).read()
+
+
+class _Reader:
+    def __init__(self, text: Text) -> None:
+        self._text = text
+        self._chart = Chart(text.span)
+        self._named: dict[str, Vertex] = {}
+        self._claims: dict[Vertex, int] = {}
+        self._borders: dict[tuple[Vertex | None, Kind], Vertex] = {}
+        self._open: list[tuple[Vertex, Line]] = []
+        self._labelled: list[tuple[Transition, str]] = []
+
+    def read(self) -> Chart:
+        for line in self._text.lines:
+            self._statement(Line(re.sub(r":::[\w-]+", "", line.text), line.span))
+        if self._open:
+            raise self._open[-1][1].error("this state has no closing `}`")
+        self._chart.transitions += (_with_label(*each) for each in self._labelled)
+        self._chart.transitions.sort(key=lambda each: (each.span.source.path, each.span.start))
+        return self._chart
+
+    def _statement(self, line: Line) -> None:
+        if found := line.matches(_TRANSITION + ";?"):
+            self._transition(line, *found.groups(""))
+        elif found := line.matches(_DECLARATION):
+            self._declaration(line, found)
+        elif line.matches(r"\}|end ?state"):
+            if not self._open:
+                raise line.error("this closes no state")
+            self._open.pop()
+        elif line.text == "{" and self._named:
+            self._open.append((self._latest, line))
+        elif line.matches(r"--+|\|\|+"):
+            raise Unsupported("a concurrent region", line.span)
+        elif found := line.matches(rf'({_ID}|"[^"]+") ?:(.*)'):
+            self._description(self._vertex(found[1], line, _MENTIONED), found[2], line)
+        elif self._text.mermaid and line.matches(rf"{_ID};?"):
+            self._vertex(line.text.removesuffix(";"), line, _DECLARED)
+        elif not line.matches(rf"{_ID} ?\.\.+ ?{_ID}"):  # which ties a note to a state
+            raise line.error("this is not a state, a transition or styling that is known")
+
+    def _transition(
+        self, line: Line, left: str, left_looks: str, arrow: str, right: str, right_looks: str, label: str
+    ) -> None:
+        if "hidden" in arrow:
+            return
+        if arrow.startswith("<"):
+            left, left_looks, right, right_looks = right, right_looks, left, left_looks
+        source = self._border("initial", line) if left == "[*]" else self._vertex(left, line, _MENTIONED)
+        claim = _ENTERED if left == "[*]" else _MENTIONED
+        target = self._border("final", line) if right == "[*]" else self._vertex(right, line, claim)
+        _apply_stereotypes(source, left_looks, line)
+        _apply_stereotypes(target, right_looks, line)
+        self._labelled.append((Transition(source, target, line.span), label))
+
+    def _declaration(self, line: Line, found: re.Match[str]) -> None:
+        if (label := found[1] or found[4] or "").startswith("$"):
+            raise Unsupported(f"the StateSmith directive `{label}`", line.span)
+        self._latest = self._vertex(found[2] or found[3] or found[6] or found[7] or found[8], line, _DECLARED)
+        _apply_stereotypes(self._latest, found[9], line)
+        if found[10] and not found[10].endswith("}"):
+            self._open.append((self._latest, line))
+        self._description(self._latest, found[11] or "", line)
+
+    def _description(self, vertex: Vertex, text: str, line: Line) -> None:
+        """`event / action` is an internal transition. Anything else is prose."""
+        for piece in re.split(r"\\n|<br ?/?>", re.sub(r"\{.*\}", "", text)):
+            if "/" not in piece:
+                continue
+            events, guard, action = trigger_in(piece, line.span)
+            if action is None or not events or not all(map(is_name, events)):
+                continue
+            if action == "defer":
+                raise Unsupported("a deferred event", line.span)
+            if events[0].lower() not in _STATE_ACTIONS:
+                may_be_prose = bool(re.match(r"\w+/\w", plain(piece)))  # as in `read/write mode`
+                internal = Transition(vertex, None, line.span, events, guard, tentative=may_be_prose)
+                self._chart.transitions.append(internal)
+
+    def _vertex(self, name: str, line: Line, claim: int) -> Vertex:
+        if name.upper().endswith(("[H]", "[H*]")):
+            raise Unsupported("a history state", line.span)
+        if name.startswith("=="):
+            raise Unsupported("a synchronisation bar", line.span)
+        if "." in name and not name.startswith('"') and not self._text.mermaid:
+            raise Unsupported("a state name with a dot", line.span, "nest the states with braces")
+        name, parent = name.strip('"'), self._open[-1][0] if self._open else None
+        if self._text.mermaid and parent is None:
+            claim = -1  # Mermaid draws a state inside any block that mentions it
+        if name not in self._named:
+            self._named[name] = self._latest = self._chart.add(name, line.span, parent=parent)
+        vertex = self._named[name]
+        # Declaring a state again at the top level only adds to its looks.
+        stronger = parent is not None and claim > self._claims.get(vertex, claim)
+        if stronger and all(vertex is not each for each, _ in self._open):
+            vertex.parent = parent
+        if stronger or vertex not in self._claims:
+            self._claims[vertex] = claim
+        return vertex
+
+    def _border(self, kind: Kind, line: Line) -> Vertex:
+        parent = self._open[-1][0] if self._open else None
+        if (parent, kind) not in self._borders:
+            self._borders[parent, kind] = self._chart.add("[*]", line.span, kind, parent)
+        return self._borders[parent, kind]
+
+
+def _apply_stereotypes(vertex: Vertex, looks: str, line: Line) -> None:
+    for word in re.findall(r"(?:<<|\[\[) ?([\w*]+) ?(?:>>|\]\])", looks.lower()):
+        if word in _UNSUPPORTED:
+            raise Unsupported(_UNSUPPORTED[word], line.span)
+        vertex.kind = _KINDS.get(word, vertex.kind)
+
+
+def _with_label(transition: Transition, label: str) -> Transition:
+    """Comes last, since a state may be declared as a choice after its arrows."""
+    source = transition.source
+    if source.kind == "choice":
+        return replace(transition, guard=plain(label).removeprefix("[").removesuffix("]"))
+    events, guard, action = trigger_in(label, transition.span)
+    if source.kind == "initial":
+        # `[*] --> Open : open` may name the first call, or just say how the object is made.
+        events = events if NEW not in events and all(map(is_name, events)) else ()
+        return replace(transition, events=events, guard=guard, tentative=True)
+    return replace(transition, events=events, guard=guard, throws=bool(re.match(r"throws\b", action or "")))

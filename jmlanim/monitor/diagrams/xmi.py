@@ -1,0 +1,113 @@
+"""State machines in Eclipse UML2 XMI, as Papyrus and other modelling tools save them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jmlanim.monitor.automaton import Unsupported
+from jmlanim.monitor.charts import Chart, Kind, Transition, Vertex
+from jmlanim.monitor.diagrams.elements import Element
+from jmlanim.monitor.diagrams.labels import is_name, method_in, trigger_in
+from jmlanim.tables.text import listed
+
+_PSEUDOSTATES: dict[str, Kind] = {
+    "initial": "initial",
+    "terminate": "final",
+    **dict.fromkeys(("choice", "junction", "entryPoint", "exitPoint"), "choice"),
+}
+_UNSUPPORTED = {
+    "deferrableTrigger": "a deferred event",
+    "submachine": "a submachine state",
+    "extendedStateMachine": "a state machine that extends another",
+    "extendedRegion": "a region that extends another",
+}
+
+
+def read_xmi(root: Element, class_name: str) -> Chart:
+    machines = [each for each in root.walk() if _type(each) in ("StateMachine", "ProtocolStateMachine")]
+    machines = [each for each in machines if not each["href"]]
+    if not machines:
+        raise root.error("this is neither SCXML nor XMI with a UML state machine")
+    simple = class_name.rpartition(".")[2]
+    chosen = [each for each in machines if simple and simple in (_owner(each), each["name"])] or machines
+    if len(chosen) > 1:
+        names = listed([f"`{each['name']}`" for each in chosen])
+        remedy = "--class picks the one that the class owns, or that has its name"
+        raise chosen[1].error(f"the file has several state machines: {names}", remedy)
+    return _Reader(root, chosen[0]).chart
+
+
+def _type(element: Element) -> str:
+    return (element["xmi:type"] or element["xsi:type"] or element.tag).rpartition(":")[2]
+
+
+def _owner(machine: Element) -> str:
+    parent = machine.parent
+    return parent["name"] if parent and _type(parent) in ("Class", "Interface") else ""
+
+
+class _Reader:
+    def __init__(self, root: Element, machine: Element) -> None:
+        self.chart = Chart(machine.span, owner=_owner(machine))
+        self._elements = {each["xmi:id"]: each for each in root.walk() if each["xmi:id"]}
+        self._vertices: dict[Element, Vertex] = {}
+        for element in machine.walk():
+            for key, construct in _UNSUPPORTED.items():
+                if element[key] or element.tag == key:
+                    raise Unsupported(construct, element.span)
+        self._declare(machine, None)
+        self.chart.transitions += (
+            self._transition(each) for each in machine.walk() if each.tag == "transition"
+        )
+
+    def _declare(self, element: Element, parent: Vertex | None) -> None:
+        regions = [each for each in element.all("region") if each.children]
+        if len(regions) > 1:
+            raise Unsupported("a concurrent region", regions[1].span)
+        inside = [each for region in regions for each in region.all("subvertex")]
+        for each in (*element.all("connectionPoint"), *inside):
+            kind: Kind = "final" if _type(each) == "FinalState" else "state"
+            if _type(each) == "Pseudostate" or each.tag == "connectionPoint":
+                if (word := each["kind"] or "initial") not in _PSEUDOSTATES:
+                    raise Unsupported("a history state" if "History" in word else f"a `{word}`", each.span)
+                kind = _PSEUDOSTATES[word]
+            unnamed = f"({kind} at line {each.span.line})"
+            name = "[*]" if kind == "initial" or _type(each) == "FinalState" else each["name"] or unnamed
+            vertex = self.chart.add(name, each.span, kind, None if each["kind"] == "terminate" else parent)
+            self._vertices[each] = vertex
+            self._declare(each, vertex)
+
+    def _transition(self, element: Element) -> Transition:
+        source, target = self._end(element, "source"), self._end(element, "target")
+        guarded = any(element[key] or element.all(key) for key in ("guard", "preCondition"))
+        found = Transition(source, target, element.span, guard="…" * guarded)
+        if events := tuple(self._event(each) for each in element.all("trigger")):
+            return replace(found, events=events, target=None if element["kind"] == "internal" else target)
+        # Many models have no triggers, and name the transition after its method instead.
+        events = trigger_in(element["name"], element.span).events
+        named = source.kind == "state" and all(map(is_name, events))
+        return replace(found, events=events, tentative=True) if named else found
+
+    def _event(self, trigger: Element) -> str:
+        event = self._referred(trigger, "event") or trigger
+        if (kind := _type(event)) in ("TimeEvent", "ChangeEvent", "AnyReceiveEvent"):
+            raise Unsupported(f"a trigger by a `{kind}`", trigger.span)
+        cause = self._referred(event, "operation") or self._referred(event, "signal") or event
+        if not (name := cause["name"] or trigger["name"]):
+            raise trigger.error("this trigger names no operation")
+        return method_in(name)
+
+    def _end(self, transition: Element, role: str) -> Vertex:
+        element = self._referred(transition, role)
+        if element is None or element not in self._vertices:
+            raise transition.error(f"this transition has no {role} in the state machine")
+        return self._vertices[element]
+
+    def _referred(self, element: Element, role: str) -> Element | None:
+        links = element.all(role)
+        if links and links[0]["href"] and not links[0]["href"].startswith("#"):
+            raise Unsupported(f"a reference to another file (`{role}`)", links[0].span)
+        key = element[role] or (links[0]["xmi:idref"] or links[0]["href"][1:] if links else "")
+        if key and key not in self._elements:
+            raise element.error(f"no element has the id `{key}`")
+        return self._elements.get(key)

@@ -1,0 +1,121 @@
+"""The Java process that makes objects and calls them."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from jmlanim.junit.clauses import Unchecked
+from jmlanim.junit.compiling import compile_suites, joined
+from jmlanim.junit.guards import guard_class, guard_suite
+from jmlanim.junit.names import binary_name
+from jmlanim.junit.toolchain import class_path_entries, find_jdk
+from jmlanim.model.classes import ClassDecl
+from jmlanim.model.program import Program
+from jmlanim.model.source import InputError, Source
+from jmlanim.monitor.agent import java_sources
+from jmlanim.monitor.trace import line_of, words_of
+
+# A call's letter. The last two end the process, and a call with any other letter was not made.
+RETURNED, THREW, HUNG, EXITED = "R", "T", "H", "E"
+_FLAGS = "-ea -Xmx512m -XX:+UseSerialGC -XX:-UsePerfData -Djava.awt.headless=true"
+_CONSTANT = re.compile(r'"([^"\\\n]{0,40})"|(?<![\w.])(\d[\d_]{0,17}(?:\.\d{1,17})?)[lLfFdD]?(?![\w.])', re.A)
+_MOST_CONSTANTS = 400
+
+Step: TypeAlias = tuple[str, int]  # a method, and the seed of its arguments
+Plan: TypeAlias = Sequence[Step]  # its first step is the creation
+
+
+class Played(NamedTuple):
+    """For each step its letter and, if asked for, the declarations that it needs and its Java text."""
+
+    outcomes: str
+    sure: bool  # every precondition could be evaluated
+    texts: list[tuple[str, str]]
+
+
+class Player:
+    def __init__(self, command: Sequence[str], folder: Path, briefing: bytes, subject: ClassDecl) -> None:
+        self._command, self._folder, self._briefing, self.subject = command, folder, briefing, subject
+        self._process: subprocess.Popen[bytes] | None = None
+        self.methods: list[str] = []
+        self.unchecked: list[Unchecked] = []
+
+    def start(self) -> None:
+        """Afresh, without what earlier calls left in static fields."""
+        self.stop()
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            self._command, cwd=self._folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        )
+        state, *words = self._ask(self._briefing) or [EXITED]
+        name = self.subject.nested_name
+        if state == "abstract":
+            message = f"`{name}` has no constructor, static factory or subclass that a test could use"
+            raise InputError("no-constructor", message, self.subject.span)
+        if state != "ready":
+            cause = words[0] if state == "!" else "it ends the process, or takes too long"
+            raise InputError("no-code", f"`{name}` cannot be loaded: {cause}", self.subject.span)
+        self.methods = words
+
+    def stop(self) -> None:
+        if self._process:
+            with suppress(OSError), self._process as process:
+                process.kill()
+        self._process = None
+
+    def play(self, plan: Plan, spelled: bool = False) -> Played:
+        if not self._process:
+            self.start()
+        steps = (word for step in plan[1:] for word in step)
+        reply = self._ask(line_of("spell" if spelled else "play", plan[0][1], *steps))
+        outcomes, sure, *texts = reply or (EXITED, "sure")
+        if outcomes[-1] in (HUNG, EXITED):
+            self.stop()
+        return Played(outcomes, sure == "sure", list(zip(texts[::2], texts[1::2], strict=True)))
+
+    def _ask(self, request: bytes) -> list[str]:
+        assert self._process and self._process.stdin and self._process.stdout
+        with suppress(OSError):
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+        replies = (line for line in self._process.stdout if line.startswith(b"="))
+        return words_of(next(replies, b"")[1:].split())
+
+
+@contextmanager
+def player_for(
+    program: Program, subject: ClassDecl, classpath: Sequence[Path], encoding: str
+) -> Iterator[Player]:
+    javac, java = find_jdk()
+    libraries, suite = class_path_entries(classpath), guard_suite(program, subject)
+    suite.files |= {f"jmlanim/driver/{name}": text for name, text in java_sources("driver").items()}
+    classes = [
+        binary_name(c) for c in program.source_classes if c.span.source in suite.sources and not c.model
+    ]
+    briefing = line_of(*classes) + line_of(*_constants([subject.span.source, *suite.sources]))
+    with tempfile.TemporaryDirectory(prefix="jmlanim", ignore_cleanup_errors=True) as scratch:
+        work = Path(scratch)
+        compile_suites(javac, [suite], Path(), program, libraries, encoding, work, lambda: None)
+        command = [java, *_FLAGS.split(), "-cp", joined([work / "classes", *libraries])]
+        command += "jmlanim.driver.Driver", binary_name(subject), guard_class(subject)
+        (work / "current").mkdir()  # for the files that the class writes
+        player = Player(command, work / "current", briefing, subject)
+        player.unchecked = suite.unchecked
+        try:
+            player.start()
+            yield player
+        finally:
+            player.stop()
+
+
+def _constants(sources: Iterable[Source]) -> list[str]:
+    """The literals of code and contracts, since conditions turn on them."""
+    found = (each for source in sources for each in _CONSTANT.finditer(source.text))
+    spelled = (each[2].replace("_", "") if each[2] else f'"{each[1]}' for each in found)
+    return list(dict.fromkeys(spelled))[:_MOST_CONSTANTS]

@@ -1,0 +1,42 @@
+package jmlanim.agent;
+
+import java.io.File;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.List;
+
+/** Starts recording. This package lies on the boot class path, so that every class can call it. */
+public final class Agent {
+    private Agent() {}
+
+    /** The folder has the files `watch` and `weaver`, and gets two more for each process. */
+    public static void premain(String folder, Instrumentation instrumentation) {
+        try {
+            Watch.read(lines(folder, "watch"));
+            int process = 1;
+            while (!new File(folder, process + ".calls").createNewFile()) process++;
+            Census.start(new File(folder, process + ".names"), instrumentation);
+            Journal.start(new File(folder, process + ".calls"));
+            instrumentation.addTransformer(weaver(lines(folder, "weaver")));
+        } catch (Exception problem) {
+            System.err.println("jmlanim: this process is not recorded: " + problem);
+            Census.gap("a process was not recorded: " + problem);
+        }
+    }
+
+    /** It gets a loader of its own, because the program may use another version of ASM. */
+    private static ClassFileTransformer weaver(List<String> jars) throws Exception {
+        URL[] addresses = new URL[jars.size()];
+        for (int i = 0; i < addresses.length; i++) addresses[i] = new File(jars.get(i)).toURI().toURL();
+        Class<?> weaver = new URLClassLoader(addresses, null).loadClass("jmlanim.weaver.Weaver");
+        return (ClassFileTransformer) weaver.getConstructor().newInstance();
+    }
+
+    private static List<String> lines(String folder, String name) throws Exception {
+        return Files.readAllLines(new File(folder, name).toPath(), StandardCharsets.UTF_8);
+    }
+}

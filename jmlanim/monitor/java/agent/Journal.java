@@ -1,0 +1,136 @@
+package jmlanim.agent;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UnsupportedEncodingException;
+import java.net.URLEncoder;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+
+/** The lines of one process's trace. The file is mapped, so they survive even if the process is killed. */
+final class Journal {
+    private static final int BLOCK = 1 << 16, LARGEST_WINDOW = 1 << 22;
+    private static final String[] RELATIONS = {"other", "self", "static"};
+    private static final Identities IDENTITIES = new Identities();
+    private static final byte[] LINE = new byte[96];
+
+    private static File file;
+    private static ByteBuffer window = ByteBuffer.allocate(0);
+    private static long mapped;
+    private static boolean failed;
+    private static int types, kinds, threads;
+
+    private Journal() {}
+
+    static synchronized void start(File target) {
+        file = target;
+    }
+
+    static synchronized boolean isNew(Object made) {
+        Identities.Entry entry = IDENTITIES.of(made);
+        boolean first = !entry.created;
+        entry.created = true;
+        return first;
+    }
+
+    /** The receiver of a static method is null. */
+    static synchronized void call(Recorder.Strand strand, Site site, Object sender, Type from, Object receiver, Type to) {
+        for (Identities.Entry gone; (gone = IDENTITIES.poll()) != null; ) {
+            if (gone.received) define("gone " + gone.number);
+        }
+        if (strand.number == 0) {
+            define("thread " + ++threads + " " + word(Thread.currentThread().getName()));
+            strand.number = threads;
+        }
+        int kind = kind(site, from, to, receiver == null ? 2 : receiver == sender ? 1 : 0);
+        long source = sender instanceof Class ? 0 : IDENTITIES.of(sender).number, target = 0;
+        if (receiver != null) {
+            Identities.Entry entry = IDENTITIES.of(receiver);
+            entry.received = true;
+            target = entry.number;
+        }
+        int start = prepend(kind, ' ', prepend(source, ' ', prepend(target, ' ', prepend(strand.number, '\n', LINE.length))));
+        write(LINE, start);
+    }
+
+    private static int prepend(long number, char separator, int end) {
+        LINE[--end] = (byte) separator;
+        do {
+            LINE[--end] = (byte) ('0' + number % 10);
+            number /= 10;
+        } while (number > 0);
+        return end;
+    }
+
+    private static int kind(Site site, Type from, Type to, int relation) {
+        long key = (long) numberOf(from) << 32 | (long) numberOf(to) << 2 | relation;
+        if (key != site.latestKey) {
+            if (!site.kinds.containsKey(key)) {
+                define("kind " + ++kinds + " " + word(Watch.METHODS.get(site.method)) + " " + RELATIONS[relation] + " "
+                    + from.number + " " + to.number + " " + word(site.file) + " " + Math.max(site.line, 0));
+                site.kinds.put(key, kinds);
+            }
+            site.latestKind = site.kinds.get(key);
+            site.latestKey = key;
+        }
+        return site.latestKind;
+    }
+
+    private static int numberOf(Type type) {
+        if (type.number == 0) {
+            StringBuilder line = new StringBuilder("type ").append(++types).append(' ').append(word(type.name));
+            for (String each : type.roles) line.append(' ').append(word(each));
+            define(line.toString());
+            type.number = types;
+        }
+        return type.number;
+    }
+
+    /** Any text as one word of ASCII. A lone percent sign is the empty text. */
+    static String word(String text) {
+        try {
+            return text == null || text.isEmpty() ? "%" : URLEncoder.encode(text, "UTF-8");
+        } catch (UnsupportedEncodingException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    private static void define(String line) {
+        write((line + "\n").getBytes(StandardCharsets.US_ASCII), 0);
+    }
+
+    private static void write(byte[] bytes, int start) {
+        while (start < bytes.length && (window.hasRemaining() || advance())) {
+            int count = Math.min(bytes.length - start, window.remaining());
+            window.put(bytes, start, count);
+            start += count;
+        }
+    }
+
+    private static boolean advance() {
+        // An interrupted thread cannot map a file, so the interrupt is set aside meanwhile.
+        boolean interrupted = false;
+        while (!failed && !window.hasRemaining()) {
+            interrupted |= Thread.interrupted();
+            try (RandomAccessFile out = new RandomAccessFile(file, "rw")) {
+                long size = Math.min(mapped + BLOCK, LARGEST_WINDOW);
+                // A full disk has to show here. In mapped memory it would crash the program.
+                byte[] zeros = new byte[BLOCK];
+                out.seek(mapped);
+                for (long done = 0; done < size; done += BLOCK) out.write(zeros);
+                window = out.getChannel().map(FileChannel.MapMode.READ_WRITE, mapped, size);
+                mapped += size;
+            } catch (ClosedByInterruptException again) {
+                interrupted = true;
+            } catch (IOException | SecurityException problem) {
+                failed = true;
+                Census.gap("the recording stopped early: " + problem.getMessage());
+            }
+        }
+        if (interrupted) Thread.currentThread().interrupt();
+        return !failed;
+    }
+}

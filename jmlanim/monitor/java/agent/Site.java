@@ -1,0 +1,47 @@
+package jmlanim.agent;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A place that calls a watched method. */
+public final class Site {
+    private static volatile Site[] all = new Site[256];
+    private static int count;
+
+    final int method;
+    final String owner;
+    final String signature;
+    final String file;
+    final int line;
+    /** An override calls the method that it overrides, which is no further call of the object. */
+    final boolean continues;
+
+    /** The journal's numbers for the kinds of call that were made here, and the latest of them. */
+    final Map<Long, Integer> kinds = new HashMap<>(2);
+    long latestKey;
+    int latestKind;
+
+    public Site(int method, String owner, String signature, String file, int line, boolean continues) {
+        this.method = method;
+        this.owner = owner;
+        this.signature = signature;
+        this.file = file;
+        this.line = line;
+        this.continues = continues;
+    }
+
+    /** Gives the number by which woven code names this site. */
+    public int register() {
+        synchronized (Site.class) {
+            Site[] sites = count < all.length ? all : Arrays.copyOf(all, 2 * count);
+            sites[count] = this;
+            all = sites;
+            return count++;
+        }
+    }
+
+    static Site numbered(int number) {
+        return all[number];
+    }
+}

@@ -1,0 +1,104 @@
+package jmlanim.driver;
+
+import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Plays call sequences. A request is a line: whether to spell the calls, the constructor's seed, then each
+ * method with its seed. The reply has a letter for each: Returned, Threw, Skipped, Hung or Exited.
+ */
+public final class Driver {
+    private static final long TIME_LIMIT_MILLIS = Long.getLong("jmlanim.callMillis", 5000);
+    private static final PrintStream REPLIES = System.out;
+    private static final StringBuffer OUTCOMES = new StringBuffer();
+    /** When the current call began, or 0. */
+    private static volatile long since;
+
+    public static void main(String[] arguments) throws Exception {
+        BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, "US-ASCII"));
+        isolate();
+        Subject subject;
+        try {
+            since = System.currentTimeMillis();
+            subject = new Subject(arguments[0], arguments[1], words(requests), words(requests));
+            since = 0;
+        } catch (Exception | LinkageError problem) {
+            end("! " + word(String.valueOf(problem.getCause() == null ? problem : problem.getCause())));
+            return;
+        }
+        StringBuilder greeting = new StringBuilder(subject.makers.isEmpty() ? "abstract" : "ready");
+        for (String name : subject.names) greeting.append(' ').append(word(name));
+        reply(greeting.toString());
+        for (List<String> request; (request = words(requests)) != null; ) play(subject, request);
+        Runtime.getRuntime().halt(0);
+    }
+
+    private static void play(Subject subject, List<String> request) throws IOException {
+        Scene scene = new Scene(subject);
+        OUTCOMES.setLength(0);
+        since = System.currentTimeMillis();
+        OUTCOMES.append(scene.create(Long.parseLong(request.get(1))));
+        for (int at = 2; at < request.size() && scene.object != null; at += 2) {
+            since = System.currentTimeMillis();
+            OUTCOMES.append(scene.call(request.get(at), Long.parseLong(request.get(at + 1))));
+        }
+        since = 0;
+        StringBuilder line = new StringBuilder(OUTCOMES).append(scene.unsure ? " unsure" : " sure");
+        if (request.get(0).equals("spell")) {
+            for (String each : scene.statements) line.append(' ').append(word(each));
+        }
+        reply(line.toString());
+    }
+
+    /** The code that is driven gets no input, is not heard, and cannot hold up the caller. */
+    private static void isolate() {
+        System.setIn(new ByteArrayInputStream(new byte[0]));
+        System.setOut(new PrintStream(new OutputStream() {
+            @Override
+            public void write(int ignored) {}
+        }));
+        System.setErr(System.out);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> end(OUTCOMES + "E sure")));
+        Thread watchdog = new Thread(() -> {
+            for (long began = 0; began == 0 || System.currentTimeMillis() - began < TIME_LIMIT_MILLIS; began = since) {
+                java.util.concurrent.locks.LockSupport.parkNanos(100_000_000);
+            }
+            end(OUTCOMES + "H sure");
+        });
+        watchdog.setDaemon(true);
+        watchdog.start();
+    }
+
+    /** The sign tells a reply from what Java itself may print. */
+    private static synchronized void reply(String line) {
+        REPLIES.print("\n=" + line + "\n");
+        REPLIES.flush();
+    }
+
+    private static synchronized void end(String line) {
+        reply(line);
+        Runtime.getRuntime().halt(0);
+    }
+
+    private static List<String> words(BufferedReader requests) throws IOException {
+        String line = requests.readLine();
+        if (line == null) return null;
+        List<String> words = new ArrayList<>();
+        for (String each : line.split(" ")) {
+            if (!each.isEmpty()) words.add(each.equals("%") ? "" : URLDecoder.decode(each, "UTF-8"));
+        }
+        return words;
+    }
+
+    private static String word(String text) throws IOException {
+        return text.isEmpty() ? "%" : URLEncoder.encode(text, "UTF-8");
+    }
+}

@@ -1,0 +1,57 @@
+package jmlanim.driver;
+
+import java.util.Arrays;
+import java.util.stream.Collectors;
+
+/** An argument, and the Java expression that gives it. */
+final class Value {
+    static final Value NULL = new Value(null, "null", false);
+
+    final Object object;
+    final String text;
+    /** The expression makes another object each time. */
+    final boolean fresh;
+
+    Value(Object object, String text, boolean fresh) {
+        this.object = object;
+        this.text = text;
+        this.fresh = fresh;
+    }
+
+    boolean isVariable() {
+        return text.matches("argument\\d+");
+    }
+
+    static Object[] objects(Value[] values) {
+        Object[] objects = new Object[values.length];
+        for (int i = 0; i < values.length; i++) objects[i] = values[i].object;
+        return objects;
+    }
+
+    static String texts(Value[] values) {
+        return Arrays.stream(values).map(each -> each.text).collect(Collectors.joining(", "));
+    }
+
+    static Value whole(long number, Class<?> type) {
+        if (type == long.class) return new Value(number, number + "L", false);
+        if (type == int.class) return new Value((int) number, String.valueOf((int) number), false);
+        if (type == short.class) return new Value((short) number, "(short) " + (short) number, false);
+        if (type == byte.class) return new Value((byte) number, "(byte) " + (byte) number, false);
+        return new Value((char) number, "(char) " + (int) (char) number, false);
+    }
+
+    static Value real(double number, Class<?> type) {
+        double finite = Math.abs(number) <= Float.MAX_VALUE ? number : 0;
+        return type == float.class ? new Value((float) finite, (float) finite + "f", false) : new Value(finite, String.valueOf(finite), false);
+    }
+
+    static Value string(String string) {
+        StringBuilder text = new StringBuilder("\"");
+        for (char each : string.toCharArray()) {
+            if (each == '"' || each == '\\') text.append('\\').append(each);
+            else if (each < ' ') text.append(String.format("\\%03o", (int) each));
+            else text.append(each <= '~' ? String.valueOf(each) : String.format("\\u%04x", (int) each));
+        }
+        return new Value(string, text + "\"", false);
+    }
+}

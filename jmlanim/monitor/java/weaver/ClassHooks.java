@@ -1,0 +1,90 @@
+package jmlanim.weaver;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+
+/** Weaves one class. */
+final class ClassHooks extends ClassVisitor implements Opcodes {
+    static final Type OBJECT = Type.getType(Object.class);
+
+    final Survey survey;
+    String file;
+    private int relays;
+
+    ClassHooks(ClassVisitor writer, Survey survey) {
+        super(ASM9, writer);
+        this.survey = survey;
+    }
+
+    @Override
+    public void visit(int version, int access, String name, String signature, String parent, String[] interfaces) {
+        // The hooks load class constants, which older class files may not.
+        super.visit((version & 0xFFFF) < V1_5 ? V1_5 : version, access, name, signature, parent, interfaces);
+    }
+
+    @Override
+    public void visitSource(String source, String debug) {
+        file = source;
+        super.visitSource(source, debug);
+    }
+
+    @Override
+    public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] thrown) {
+        MethodVisitor writer = super.visitMethod(access, name, descriptor, signature, thrown);
+        Integer locals = survey.locals.get(name + descriptor);
+        if (locals == null || (access & ACC_BRIDGE) != 0) return writer;
+        boolean hasThis = (access & ACC_STATIC) == 0 && !survey.losingThis.contains(name + descriptor);
+        return new MethodHooks(writer, this, access, name, locals, hasThis ? 0 : -1);
+    }
+
+    /**
+     * Adds a method that makes the call behind a method reference, so that it has a sender and a line like any other.
+     * It takes what the reference captures, then the sender, then the other arguments.
+     */
+    Handle relay(Handle target, Type[] captured, int line) {
+        int tag = target.getTag();
+        List<Type> parameters = new ArrayList<>(Arrays.asList(Type.getArgumentTypes(target.getDesc())));
+        Type owner = Type.getObjectType(target.getOwner());
+        if (tag != H_INVOKESTATIC && tag != H_NEWINVOKESPECIAL) parameters.add(0, owner);
+        int senderVariable = 0;
+        for (int i = 0; i < captured.length; i++) {
+            parameters.set(i, captured[i]);
+            senderVariable += captured[i].getSize();
+        }
+        parameters.add(captured.length, OBJECT);
+        Type result = tag == H_NEWINVOKESPECIAL ? owner : Type.getReturnType(target.getDesc());
+        String name = "jmlanim$relay" + relays++;
+        String descriptor = Type.getMethodDescriptor(result, parameters.toArray(new Type[0]));
+        int access = ACC_PRIVATE | ACC_STATIC | ACC_SYNTHETIC, size = Type.getArgumentsAndReturnSizes(descriptor) >> 2;
+
+        MethodVisitor writer = super.visitMethod(access, name, descriptor, null, null);
+        MethodVisitor code = new MethodHooks(writer, this, access, name, size, senderVariable);
+        Label start = new Label();
+        code.visitCode();
+        code.visitLabel(start);
+        code.visitLineNumber(line, start);
+        if (tag == H_NEWINVOKESPECIAL) {
+            code.visitTypeInsn(NEW, target.getOwner());
+            code.visitInsn(DUP);
+        }
+        int variable = 0;
+        for (Type each : parameters) {
+            if (variable != senderVariable) code.visitVarInsn(each.getOpcode(ILOAD), variable);
+            variable += each.getSize();
+        }
+        int opcode = tag == H_INVOKEVIRTUAL ? INVOKEVIRTUAL
+            : tag == H_INVOKEINTERFACE ? INVOKEINTERFACE : tag == H_INVOKESTATIC ? INVOKESTATIC : INVOKESPECIAL;
+        code.visitMethodInsn(opcode, target.getOwner(), target.getName(), target.getDesc(), target.isInterface());
+        code.visitInsn(result.getOpcode(IRETURN));
+        code.visitMaxs(size + 2, size);
+        code.visitEnd();
+        return new Handle(H_INVOKESTATIC, survey.path, name, descriptor, survey.isInterface);
+    }
+}

@@ -1,0 +1,138 @@
+package jmlanim.weaver;
+
+import java.util.Arrays;
+import jmlanim.agent.Site;
+import jmlanim.agent.Watch;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+
+/** Weaves one method. What it adds has no branches, so the stack map frames stay as they are. */
+final class MethodHooks extends MethodVisitor implements Opcodes {
+    private final ClassHooks owner;
+    private final Survey survey;
+    private final int access;
+    private final String name;
+    private final int locals;
+    /** The variable that holds the sender, or -1. */
+    private final int sender;
+    private boolean beforeSuper;
+    /** Objects that are allocated and not yet constructed. */
+    private int unconstructed;
+    private int spare;
+    private int line;
+
+    MethodHooks(MethodVisitor writer, ClassHooks owner, int access, String name, int locals, int sender) {
+        super(ASM9, writer);
+        this.owner = owner;
+        this.access = access;
+        this.name = name;
+        this.locals = locals;
+        this.sender = sender;
+        survey = owner.survey;
+        beforeSuper = name.equals("<init>");
+    }
+
+    @Override
+    public void visitCode() {
+        super.visitCode();
+        if (beforeSuper || !survey.hooksEntry(access, name)) return;
+        boolean isStatic = (access & ACC_STATIC) != 0;
+        if (isStatic) mv.visitLdcInsn(Type.getObjectType(survey.path));
+        else mv.visitVarInsn(ALOAD, 0);
+        mv.visitLdcInsn(Watch.number(name));
+        if (isStatic) recorder("receiveStatic", "(Ljava/lang/Class;I)V");
+        else recorder("receive", "(Ljava/lang/Object;I)V");
+    }
+
+    @Override
+    public void visitLineNumber(int number, Label start) {
+        line = number;
+        super.visitLineNumber(number, start);
+    }
+
+    @Override
+    public void visitTypeInsn(int opcode, String type) {
+        if (opcode == NEW) unconstructed++;
+        super.visitTypeInsn(opcode, type);
+    }
+
+    @Override
+    public void visitMethodInsn(int opcode, String type, String called, String descriptor, boolean onInterface) {
+        boolean constructs = called.equals("<init>"), hasReceiver = opcode != INVOKESTATIC && !constructs;
+        boolean isSuper = constructs && beforeSuper && unconstructed == 0;
+        if (constructs && !isSuper) unconstructed--;
+        boolean hooked = !isSuper && survey.hooksCall(hasReceiver, type, called);
+        boolean continues = hasReceiver && opcode == INVOKESPECIAL && called.equals(name) && !type.equals(survey.path);
+        if (hooked) {
+            Site site = new Site(Watch.number(called), type.replace('/', '.'), called + descriptor, owner.file, line, continues);
+            if (hasReceiver) send(site, Type.getArgumentTypes(descriptor));
+            else report(site, "announce", "(Ljava/lang/Object;I)V");
+        }
+        super.visitMethodInsn(opcode, type, called, descriptor, onInterface);
+        if (hooked && continues) recorder("resume", "()V");
+        if (isSuper) beforeSuper = false;
+        if (isSuper && sender == 0 && survey.hooksEntry(access, name)) {
+            mv.visitVarInsn(ALOAD, 0);
+            recorder("created", "(Ljava/lang/Object;)V");
+        }
+    }
+
+    @Override
+    public void visitInvokeDynamicInsn(String called, String descriptor, Handle bootstrap, Object... arguments) {
+        Handle target = survey.referred(bootstrap, arguments);
+        if (target != null) {
+            Type[] captured = Type.getArgumentTypes(descriptor), more = Arrays.copyOf(captured, captured.length + 1);
+            more[captured.length] = ClassHooks.OBJECT;
+            descriptor = Type.getMethodDescriptor(Type.getReturnType(descriptor), more);
+            arguments = new Object[] {arguments[0], owner.relay(target, captured, line), arguments[2]};
+            mv.visitInsn(captured.length == 1 && captured[0].getSort() == Type.OBJECT ? DUP : ACONST_NULL);
+            pushSender();
+            recorder("senderOfReference", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
+        }
+        super.visitInvokeDynamicInsn(called, descriptor, bootstrap, arguments);
+    }
+
+    @Override
+    public void visitMaxs(int stack, int count) {
+        super.visitMaxs(stack + 3, count + spare);
+    }
+
+    /** The receiver lies under the arguments, which wait in spare variables meanwhile. */
+    private void send(Site site, Type[] arguments) {
+        int variable = locals;
+        for (int i = arguments.length - 1; i >= 0; i--) {
+            mv.visitVarInsn(arguments[i].getOpcode(ISTORE), variable);
+            variable += arguments[i].getSize();
+        }
+        spare = Math.max(spare, variable - locals);
+        mv.visitInsn(DUP);
+        report(site, "send", "(Ljava/lang/Object;Ljava/lang/Object;I)V");
+        for (Type each : arguments) {
+            variable -= each.getSize();
+            mv.visitVarInsn(each.getOpcode(ILOAD), variable);
+        }
+    }
+
+    private void report(Site site, String hook, String descriptor) {
+        pushSender();
+        mv.visitLdcInsn(site.register());
+        recorder(hook, descriptor);
+    }
+
+    private void pushSender() {
+        boolean isRelay = (access & ACC_STATIC) != 0 && sender >= 0;
+        if (!isRelay && (sender < 0 || beforeSuper || survey.host != null && survey.hostField == null)) {
+            mv.visitLdcInsn(Type.getObjectType(survey.host == null ? survey.path : survey.host));
+            return;
+        }
+        mv.visitVarInsn(ALOAD, sender);
+        if (!isRelay && survey.host != null) mv.visitFieldInsn(GETFIELD, survey.path, survey.hostField, survey.hostDescriptor);
+    }
+
+    private void recorder(String hook, String descriptor) {
+        mv.visitMethodInsn(INVOKESTATIC, "jmlanim/agent/Recorder", hook, descriptor, false);
+    }
+}

@@ -1,0 +1,121 @@
+package jmlanim.weaver;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import jmlanim.agent.Census;
+import jmlanim.agent.Watch;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.FieldVisitor;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+
+/** A first pass over a class: whether it needs weaving, and what weaving has to know in advance. */
+final class Survey extends ClassVisitor implements Opcodes {
+    final String path;
+    final boolean isInterface;
+    /** By method name and descriptor. */
+    final Map<String, Integer> locals = new HashMap<>();
+    /** The methods that reuse the variable of `this`, as optimisers let them. */
+    final Set<String> losingThis = new HashSet<>();
+    boolean relevant;
+    /** Of a local or anonymous class that plays no role. Like a lambda, it acts for the code around it. */
+    String host;
+    String hostField;
+    String hostDescriptor;
+
+    private final ClassReader reader;
+    private final Hierarchy hierarchy;
+    private final List<String> entered = new ArrayList<>();
+    private final List<String> bridges = new ArrayList<>();
+
+    Survey(ClassReader reader, Hierarchy hierarchy) {
+        super(ASM9);
+        this.reader = reader;
+        this.hierarchy = hierarchy;
+        path = reader.getClassName();
+        isInterface = (reader.getAccess() & ACC_INTERFACE) != 0;
+        reader.accept(this, ClassReader.SKIP_FRAMES | ClassReader.SKIP_DEBUG);
+    }
+
+    boolean hooksEntry(int access, String name) {
+        if (Watch.number(name) < 0 || (access & (ACC_ABSTRACT | ACC_NATIVE | ACC_BRIDGE)) != 0) return false;
+        return (access & ACC_STATIC) == 0 && !name.equals("<init>") || hierarchy.mayPlay(reader);
+    }
+
+    boolean hooksCall(boolean hasReceiver, String owner, String name) {
+        return Watch.number(name) >= 0 && (hasReceiver || !Watch.isForeign(owner.replace('/', '.')) && hierarchy.mayPlay(owner));
+    }
+
+    /** The watched method behind a method reference, or null. */
+    Handle referred(Handle bootstrap, Object[] arguments) {
+        if (!bootstrap.getOwner().equals("java/lang/invoke/LambdaMetafactory") || !bootstrap.getName().equals("metafactory")) {
+            return null;
+        }
+        Handle target = (Handle) arguments[1];
+        boolean hasReceiver = target.getTag() != H_INVOKESTATIC && target.getTag() != H_NEWINVOKESPECIAL;
+        return hooksCall(hasReceiver, target.getOwner(), target.getName()) ? target : null;
+    }
+
+    /** The instance methods whose calls are sure to reach a hook. */
+    List<String> hooked() {
+        List<String> all = new ArrayList<>(entered);
+        for (String bridge : bridges) {
+            for (String each : entered) {
+                if (each.startsWith(bridge.substring(0, bridge.indexOf('(') + 1))) all.add(bridge);
+            }
+        }
+        return all;
+    }
+
+    @Override
+    public void visitOuterClass(String owner, String name, String descriptor) {
+        if (!hierarchy.mayPlay(reader)) host = owner;
+    }
+
+    @Override
+    public FieldVisitor visitField(int access, String name, String descriptor, String signature, Object value) {
+        if (host != null && (access & ACC_SYNTHETIC) != 0 && name.startsWith("this$")) {
+            hostField = name;
+            hostDescriptor = descriptor;
+        }
+        return null;
+    }
+
+    @Override
+    public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] thrown) {
+        String method = name + descriptor;
+        if ((access & ACC_BRIDGE) != 0) bridges.add(method);
+        if (hooksEntry(access, name)) {
+            relevant = true;
+            if ((access & ACC_STATIC) == 0) entered.add(method);
+        }
+        return new MethodVisitor(ASM9) {
+            @Override
+            public void visitMethodInsn(int opcode, String owner, String called, String type, boolean onInterface) {
+                Census.referred(owner.replace('/', '.'), hierarchy.loader);
+                relevant = relevant || hooksCall(opcode != INVOKESTATIC && !called.equals("<init>"), owner, called);
+            }
+
+            @Override
+            public void visitInvokeDynamicInsn(String called, String type, Handle bootstrap, Object... arguments) {
+                relevant = relevant || referred(bootstrap, arguments) != null;
+            }
+
+            @Override
+            public void visitVarInsn(int opcode, int variable) {
+                if (variable == 0 && opcode >= ISTORE && opcode <= ASTORE) losingThis.add(method);
+            }
+
+            @Override
+            public void visitMaxs(int stack, int count) {
+                locals.put(method, count);
+            }
+        };
+    }
+}

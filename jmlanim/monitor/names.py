@@ -1,0 +1,67 @@
+"""Holding a diagram's names against the program. A misspelt one would otherwise pass for an unused one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from jmlanim.model.source import InputError, Span
+from jmlanim.monitor.automaton import NEW
+from jmlanim.monitor.diagrams.labels import is_name
+from jmlanim.monitor.trace import Census, Watched
+from jmlanim.monitor.verdict import Verdict
+from jmlanim.tables.text import suggestion
+
+_UNREADABLE = "*"  # among a class's methods: there may be more
+
+
+class Mention(NamedTuple):
+    """Of a class, or of one of its methods. An optional name need not exist."""
+
+    role: str
+    method: str
+    span: Span
+    optional: bool = False
+
+
+def watched_for(mentions: Iterable[Mention]) -> Watched:
+    watched: dict[str, set[str]] = {}
+    for role, method, span, optional in mentions:
+        methods = watched.setdefault(role, set())
+        if is_name(method):
+            methods.add(method)
+        elif method and not optional:
+            remedy = f"label the arrow with a method of {role}"
+            raise InputError("unknown-method", f"`{method}` is not the name of a method", span, remedy)
+    return watched
+
+
+def check_method(mention: Mention, methods: Collection[str], static: bool = False) -> None:
+    role, method, span, optional = mention
+    if optional or not method or method in methods or _UNREADABLE in methods:
+        return
+    if f"static {method}" not in methods:
+        known = sorted(each.removeprefix("static ") for each in methods if each != NEW)
+        lack = "constructor that can be watched" if method == NEW else f"method `{method}`"
+        raise InputError("unknown-method", f"{role} has no {lack}", span, suggestion(method, known))
+    if not static:
+        raise InputError("unknown-method", f"`{method}` is static, so no object of {role} receives it", span)
+
+
+def check_names(mentions: Iterable[Mention], census: Census, verdict: Verdict, static: bool) -> None:
+    """`static` says whether a static method will do."""
+    for mention in mentions:
+        role, method, span, optional = mention
+        if role not in census.watched or (is_name(method) and method not in census.watched[role]):
+            name = f"{role}.{method}" if method else role
+            remedy = "a trace holds only what its diagram mentioned, so record it again"
+            raise InputError("bad-trace", f"`{name}` was not recorded in this trace", span, remedy)
+        if role in census.methods:
+            check_method(mention, census.methods[role], static)
+        elif census.searched and not optional:
+            remedy = "check the name, and that the command starts the program"
+            raise InputError("unknown-class", f"the program has no class `{role}`", span, remedy)
+        elif not (optional or method):
+            verdict.doubt(f"the class `{role}` was never seen, and may not exist", span)
+    for gap in census.gaps:
+        verdict.doubt(f"calls may be missing: {gap}")

@@ -1,0 +1,152 @@
+"""Running a command under the agent, and joining what its processes recorded into one trace."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from jmlanim.model.source import InputError
+from jmlanim.monitor.agent import agent_jars
+from jmlanim.monitor.trace import HEADER, INTERRUPTED, VERSION, Watched, line_of
+
+_OPTIONS_VARIABLE = "JAVA_TOOL_OPTIONS"
+_GRACE_SECONDS = 0.8
+_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class _Run:
+    arguments: Sequence[str]
+    processes: range
+    status: str
+
+
+class Recording:
+    """Its files lie in `folder`. Under `quiet`, the program's output goes to standard error."""
+
+    def __init__(self, watched: Watched, folder: Path, quiet: bool = False) -> None:
+        self._watched, self._folder, self._quiet = watched, folder, quiet
+        self._runs: list[_Run] = []
+        self.interrupted = False
+        agent, weaver = agent_jars()
+        self._flag = f"-javaagent:{agent}={folder}"
+        lines = (" ".join([role, *sorted(methods)]) for role, methods in watched.items())
+        (folder / "watch").write_text("\n".join(lines), "utf-8")
+        (folder / "weaver").write_text("\n".join(map(str, weaver)), "utf-8")
+
+    def run(self, command: Sequence[str], drawn: Sequence[str] | None = None) -> None:
+        """`drawn` are the random inputs that the command holds. Such a run has no standard input."""
+        process, status = self._start(command, drawn is None), INTERRUPTED
+        try:
+            with _stopping_on_termination():
+                status = str(process.wait())
+        except KeyboardInterrupt:
+            self.interrupted = True
+            _stop(process)
+        first = last = self._runs[-1].processes.stop if self._runs else 1
+        while (self._folder / f"{last}.calls").exists():
+            last += 1
+        self._runs.append(_Run(drawn or (), range(first, last), status))
+
+    def _start(self, command: Sequence[str], interactive: bool) -> subprocess.Popen[bytes]:
+        if not (program := shutil.which(command[0])):
+            raise InputError("no-such-command", f"there is no command `{command[0]}`")
+        words, environment = [program, *command[1:]], dict(os.environ)
+        if Path(program).stem.lower() in ("java", "javaw"):
+            words.insert(1, self._flag)
+        else:
+            flag = f"'{self._flag}'" if '"' in self._flag else f'"{self._flag}"'
+            environment[_OPTIONS_VARIABLE] = f"{flag} {environment.get(_OPTIONS_VARIABLE, '')}".strip()
+        sys.stdout.flush()
+        streams = None if interactive else subprocess.DEVNULL, 2 if self._quiet else None
+        try:
+            return subprocess.Popen(words, env=environment, stdin=streams[0], stdout=streams[1])
+        except OSError as error:
+            raise InputError("no-such-command", f"cannot run `{command[0]}`: {error.strerror}") from None
+
+    def save(self, path: Path) -> None:
+        partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        try:
+            with partial.open("wb") as file:
+                self._write(file)
+            partial.replace(path)
+        except OSError as error:
+            raise InputError("unwritable", f"cannot write {path}: {error.strerror}") from None
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _write(self, file: BinaryIO) -> None:
+        file.write(b"%s %d\n" % (HEADER, VERSION))
+        file.writelines(line_of("watch", role, *sorted(each)) for role, each in self._watched.items())
+        censuses = [each.read_bytes().split(b"\n")[:-1] for each in sorted(self._folder.glob("*.names"))]
+        lines = dict.fromkeys(line for each in censuses for line in each)
+        # A process that was killed could not look for the classes that it had not used.
+        if not all(b"searched" in each for each in censuses):
+            lines.pop(b"searched", None)
+        file.writelines(line + b"\n" for line in lines)
+        for run in self._runs:
+            file.write(line_of("run", *run.arguments))
+            for process in run.processes:
+                file.write(b"process\n")
+                file.writelines(_whole_lines(self._folder / f"{process}.calls"))
+            file.write(line_of("exit", run.status))
+        file.write(b"end\n")
+
+
+def with_inputs(command: Sequence[str], inputs: Mapping[str, str]) -> list[str]:
+    """Each value takes the place of `{Name}`, or else is one more argument."""
+    left = [value for name, value in inputs.items() if not any(f"{{{name}}}" in word for word in command)]
+    return [*(re.sub(r"\{([^{}]*)\}", lambda m: inputs.get(m[1], m[0]), word) for word in command), *left]
+
+
+def check_target(path: Path, force: bool) -> None:
+    """Before the program runs, so that no run is lost to a bad `--record`."""
+    try:
+        if not path.absolute().parent.is_dir() or path.is_dir():
+            raise InputError("unwritable", f"cannot write {path}: it is a folder, or lies in none")
+        if path.exists() and not force:
+            with path.open("rb") as file:
+                if file.read(len(HEADER)) not in (HEADER, b""):
+                    remedy = "choose another file, or pass --force"
+                    raise InputError("would-overwrite", f"{path} is not a trace", remedy=remedy)
+    except OSError as error:
+        raise InputError("unwritable", f"cannot write {path}: {error.strerror}") from None
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
+    """The agent fills its file with zeros in advance, and may have been killed within a line."""
+    rest = zero = b""
+    with path.open("rb") as file:
+        while not zero and (block := file.read(_BLOCK)):
+            block, zero, _ = block.partition(b"\0")
+            lines, newline, rest = (rest + block).rpartition(b"\n")
+            yield lines + newline
+
+
+@contextmanager
+def _stopping_on_termination() -> Iterator[None]:
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """A Ctrl-C has reached the program too. Its shutdown hooks get a moment."""
+    try:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+    finally:
+        process.kill()
+        process.wait()

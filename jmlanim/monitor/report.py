@@ -1,0 +1,97 @@
+"""A verdict as text, as JSON, and as sequence diagrams."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from jmlanim.behaviors.pictures import in_mermaid, in_plantuml
+from jmlanim.monitor.automaton import Arrow
+from jmlanim.monitor.trace import Call
+from jmlanim.monitor.verdict import Verdict, Violation
+from jmlanim.tables.text import counted, tidy
+
+
+def as_text(verdict: Verdict) -> str:
+    """Of violations that are alike, the first."""
+    first = {each.kind: each for each in reversed(verdict.violations)}
+    lines = []
+    for each in (each for each in verdict.violations if first[each.kind] is each):
+        lines += [*_told(each, verdict.counts[each.kind] - 1), ""]
+    verb = "conforms" if verdict.traces == 1 else "conform"
+    share = f"{verdict.conforming:,} of {counted(verdict.traces, verdict.noun)} {verb}"
+    lines.append(f"{share}, with {counted(verdict.events, 'event')}")
+    for title, arrows in (
+        ("never taken", verdict.never_taken),
+        ("perhaps taken, as the calls fit other arrows too", verdict.perhaps_taken),
+    ):
+        lines += [f"{title}:"] * bool(arrows)
+        lines += (f"  {each.span.place}: {each.text}" for each in arrows)
+    return "\n".join(lines)
+
+
+def _told(violation: Violation, others: int) -> Iterator[str]:
+    yield f"{tidy(violation.place) or 'jmlanim'}: violation: {tidy(violation.message)}"
+    if violation.arguments:
+        yield f"  with the arguments {shlex.join(violation.arguments)}"
+    if violation.earlier:
+        yield f"    … {counted(violation.earlier, 'earlier call')}"
+    threaded = len({each.thread for each in violation.calls}) > 1
+    rows = [_cells(each, threaded) for each in violation.calls]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "    " + "  ".join(filter(None, map(str.ljust, row, widths))).rstrip()
+    if others:
+        yield f"  and {others:,} more like it"
+
+
+def _cells(call: Call, threaded: bool) -> list[str]:
+    text = call.text or f"{call.sender} -> {call.receiver}: {call.method}"
+    cells = call.place, f"[{call.thread}]" * threaded, text, call.state and f"now {call.state}"
+    return [tidy(each) if each is not call.text else each for each in cells]
+
+
+def as_json(verdict: Verdict) -> dict[str, object]:
+    return {
+        "traces": verdict.traces,
+        "conforming": verdict.conforming,
+        "events": verdict.events,
+        "violations": [_entry(each) for each in verdict.violations],
+        "never_taken": _arrows(verdict.never_taken),
+        "perhaps_taken": _arrows(verdict.perhaps_taken),
+        "undecided": [each.message for each in verdict.remarks if each.code == "undecided"],
+    }
+
+
+def _entry(violation: Violation) -> dict[str, object]:
+    keys = "object", "state", "event", "expected", "message", "place", "arguments"
+    calls = [vars(each) for each in violation.calls]
+    return {key: getattr(violation, key) for key in keys} | {
+        "calls": calls,
+        "diagram": as_plantuml(violation),
+    }
+
+
+def _arrows(arrows: Sequence[Arrow]) -> list[dict[str, object]]:
+    return [{"file": each.span.source.path, "line": each.span.line, "text": each.text} for each in arrows]
+
+
+def as_plantuml(violation: Violation) -> str:
+    names = _lifelines(violation)
+    lines = [f'participant "{in_plantuml(label)}" as {name}' for label, name in names.items()]
+    lines += (f"{names[c.sender]} -> {names[c.receiver]} : {in_plantuml(c.method)}" for c in violation.calls)
+    lines.append(f"note across : {in_plantuml(violation.message)}")
+    return "\n".join(["@startuml", *lines, "@enduml"])
+
+
+def as_mermaid(violation: Violation) -> str:
+    names = _lifelines(violation)
+    lines = [f"participant {name} as {in_mermaid(label)}" for label, name in names.items()]
+    lines += (f"{names[c.sender]}->>{names[c.receiver]}: {in_mermaid(c.method)}" for c in violation.calls)
+    lines.append(f"Note over P1,P{len(names)}: {in_mermaid(violation.message)}")
+    return "\n    ".join(["sequenceDiagram", *lines])
+
+
+def _lifelines(violation: Violation) -> dict[str, str]:
+    labels = [label for each in violation.calls for label in (each.sender, each.receiver)]
+    return {label: f"P{at}" for at, label in enumerate(dict.fromkeys(labels or [violation.object]), 1)}

@@ -1,0 +1,185 @@
+"""Trace files, which docs/monitoring.md describes. They are read as a stream."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeAlias, TypeVar
+from urllib.parse import quote_plus, unquote_plus
+
+from jmlanim.model.source import InputError
+
+HEADER, VERSION = b"jmlanim trace", 1
+INTERRUPTED = "interrupted"
+
+T = TypeVar("T")
+Watched: TypeAlias = Mapping[str, set[str]]  # methods, by the names that the diagram gives their classes
+Fields: TypeAlias = list[bytes]
+SENDER, RECEIVER, THREAD = 1, 2, 3  # among a call's fields
+
+
+class Mark(Enum):
+    """What happens in a trace besides the calls that count."""
+
+    RUN = "run"
+    PROCESS = "process"
+    GONE = "gone"
+    EXIT = "exit"
+    CREATED = "created"
+    IGNORED = "ignored"
+
+
+class Class(NamedTuple):
+    name: str
+    roles: dict[str, str]  # the diagram's names for it, each with the supertype that it denotes
+
+    @property
+    def simple_name(self) -> str:
+        return self.name.rpartition(".")[2].partition("$$Lambda")[0]
+
+
+class Kind(NamedTuple):
+    """What all calls from one place between objects of two classes share."""
+
+    method: str
+    relation: str  # other, self or static
+    sender: Class
+    receiver: Class
+    place: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """An object is `Class#number`, and static code is `Class`. Only a driven call has a `text`."""
+
+    sender: str
+    receiver: str
+    method: str
+    place: str = ""
+    thread: str = ""
+    state: str = ""  # of the receiver afterwards
+    text: str = ""
+
+
+@dataclass
+class Census:
+    """What the program has of the names that were watched."""
+
+    watched: dict[str, set[str]] = field(default_factory=dict)
+    methods: dict[str, set[str]] = field(default_factory=dict)  # of the classes that were found
+    gaps: list[str] = field(default_factory=list)
+    searched: bool = False  # a class that was not found does not exist
+
+
+def line_of(*words: object) -> bytes:
+    return " ".join(quote_plus(str(each), errors="replace") or "%" for each in words).encode() + b"\n"
+
+
+def words_of(fields: Iterable[bytes]) -> list[str]:
+    return ["" if each == b"%" else unquote_plus(each.decode("ascii", "replace")) for each in fields]
+
+
+class Trace:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._kinds: dict[bytes, Kind] = {}
+        self._classes: dict[str, Class] = {}
+        self._threads: dict[bytes, str] = {}
+        self._denoted: dict[str, str] = {}
+        self.census = Census()
+        with self._open() as file:
+            self._read_head(file)
+
+    def events(self, meaning: Callable[[Kind], T | Mark]) -> Iterator[tuple[T | Mark, Fields]]:
+        """Each call that has a meaning, and each mark."""
+        meanings: dict[bytes, T | Mark] = {}
+        ignored, fields = Mark.IGNORED, [b""]
+        with self._open() as file:
+            file.seek(self._start)
+            try:
+                for fields in map(bytes.split, file):
+                    found = meanings.get(fields[0]) if len(fields) == 4 else None
+                    if found is None:
+                        found = self._record(fields, meanings, meaning)
+                    if found is not ignored:
+                        yield found, fields
+            except (LookupError, ValueError):
+                raise self._damaged(b" ".join(fields)) from None
+        if fields != [b"end"]:
+            raise InputError("bad-trace", f"{self._path} is cut short")
+
+    def call(self, fields: Fields) -> Call:
+        """Only while `events` is in the call's process."""
+        kind = self._kinds[fields[0]]
+        sender, receiver = (
+            each.simple_name + ("" if number == b"0" else f"#{number.decode('ascii', 'replace')}")
+            for each, number in ((kind.sender, fields[SENDER]), (kind.receiver, fields[RECEIVER]))
+        )
+        return Call(sender, receiver, kind.method, kind.place, self._threads.get(fields[THREAD], ""))
+
+    def _record(
+        self, fields: Fields, meanings: dict[bytes, T | Mark], meaning: Callable[[Kind], T | Mark]
+    ) -> Mark:
+        if len(fields) == 2 and fields[0] == b"gone":
+            return Mark.GONE
+        match words_of(fields):
+            case ["kind", _, method, relation, sender, receiver, file, line]:
+                classes = self._classes[sender], self._classes[receiver]
+                place = f"{file}:{line}" if file and int(line) else file
+                kind = self._kinds[fields[1]] = Kind(method, relation, *classes, place)
+                meanings[fields[1]] = meaning(kind)
+                self._check_roles(kind.receiver)
+            case ["type", number, name, *roles]:
+                self._classes[number] = Class(name, dict(zip(roles[::2], roles[1::2], strict=True)))
+            case ["thread", _, name]:
+                self._threads[fields[1]] = name
+            case ["process"]:
+                meanings.clear()
+                return Mark.PROCESS
+            case ["run", *_] | ["exit", _]:
+                return Mark(fields[0].decode())
+            case ["end"]:
+                pass
+            case _:
+                raise ValueError
+        return Mark.IGNORED
+
+    def _check_roles(self, receiver: Class) -> None:
+        for role, denoted in receiver.roles.items():
+            if (other := self._denoted.setdefault(role, denoted)) != denoted:
+                message = f"`{role}` names both {other} and {denoted}, and both receive calls"
+                raise InputError("ambiguous-class", message, remedy="write the name with its package")
+
+    def _open(self) -> BinaryIO:
+        try:
+            return self._path.open("rb")
+        except OSError as error:
+            raise InputError("unreadable", f"cannot read {self._path}: {error.strerror}") from None
+
+    def _read_head(self, file: BinaryIO) -> None:
+        header, _, version = file.readline(100).strip().rpartition(b" ")
+        if header != HEADER or not version.isdigit():
+            raise InputError("bad-trace", f"{self._path} is not a trace", remedy="--record writes one")
+        if int(version) != VERSION:
+            message = f"{self._path} is a trace of version {int(version)}, and only {VERSION} can be read"
+            raise InputError("bad-trace", message, remedy="record it again, or upgrade jmlanim")
+        census = self.census
+        while True:
+            self._start = file.tell()
+            match words_of(file.readline().split()):
+                case ["watch", role, *methods]:
+                    census.watched[role] = set(methods)
+                case ["class", role, *methods]:
+                    census.methods.setdefault(role, set()).update(methods)
+                case ["gap", reason]:
+                    census.gaps.append(reason)
+                case ["searched"]:
+                    census.searched = True
+                case _:
+                    return
+
+    def _damaged(self, line: bytes) -> InputError:
+        shown = line[:60].decode("ascii", "replace")
+        return InputError("bad-trace", f"{self._path} is damaged or cut short, at the line {shown!r}")
