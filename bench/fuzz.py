@@ -6,6 +6,7 @@ A refusal with a diagnostic is no fault. Times are CPU times, and the limit on o
 """
 
 import argparse
+import html
 import io
 import shutil
 import signal
@@ -21,12 +22,15 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from fuzz_mutations import Mutator, phrases_in
+from fuzz_mutations import Fields, Mutator, phrases_in
 
+from jmlanim.animation.script.session import Session
 from jmlanim.cli import main as jmlanim
+from jmlanim.model.options import Options
 
 ROOT = Path(__file__).parents[1]
 BAD_INPUT = 2
+TYPED = "animate"  # done without a screen: see `_typed`
 
 
 class Target(NamedTuple):
@@ -36,6 +40,8 @@ class Target(NamedTuple):
     phrases: str
     focus: str
     commands: Callable[[Path, Random], list[object]]
+    most_changes: int = 3
+    fields: Fields | None = None
 
 
 def _specification(path, random):
@@ -62,30 +68,37 @@ TARGETS = {
         "docs/jml.md docs/library.md tests/parse/*.py jmlanim/parse/library/*.jml",
         "@",
         _specification,
+        most_changes=12,
     ),
     "script": Target(
         "specs/*/*.anim tests/acceptance/**/*.anim",
         "docs/scripts.md tests/animation/test_scripts.py tests/acceptance/**/*.anim",
         "^(?!//|load|$)",
-        lambda path, _: ["run", path, "--timeout", 0.1],
+        lambda path, random: [random.choice(["run", *[TYPED] * 4]), path, "--timeout", 0.1],
+        most_changes=16,
     ),
     "objectz": Target(
         "specs/*/*.tex tests/acceptance/objectz/*.tex",
         "docs/objectz.md tests/objectz/*.py tests/acceptance/objectz/*.tex jmlanim/parse/objectz/symbols.py",
         r"^(?!\s*(%|\\end|\\begin|$))",
         _specification,
+        most_changes=5,
     ),
     "cells": Target(
         "tests/acceptance/tables/*.csv tests/tables/samples/*.csv",
         "docs/tables.md tests/tables/*.py",
         ".",
         _table,
+        fields=Fields(
+            r'"[^"]*"|[^,;]+', lambda text: text.strip('"'), lambda text: '"' + text.replace('"', '""') + '"'
+        ),
     ),
     "dmn": Target(
         "tests/acceptance/tables/*.dmn tests/tables/samples/*.dmn",
         "docs/tables.md tests/tables/test_meaning.py",
         "<text>|typeRef|hitPolicy",
         _table,
+        fields=Fields(r'(?<=<text>)[^<]*|(?<==")[^"]*', html.unescape, html.escape),
     ),
     "pict": Target(
         "tests/tables/samples/*.pict",
@@ -108,12 +121,21 @@ def _paths(patterns):
     return [path for pattern in patterns.split() for path in sorted(ROOT.glob(pattern))]
 
 
+def _typed(script):
+    """Line by line, as at the animator's prompt, where an error does not end the script."""
+    session = Session(Options(timeout=0.1), script.parent)
+    for line in script.read_text("utf-8").split("\n"):
+        print(*session.execute(line).diagnostics)
+    print(session.script())
+    return 0
+
+
 def _status(command, limit):
     signal.signal(signal.SIGPROF, _give_up)
     signal.setitimer(signal.ITIMER_PROF, limit)
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            return jmlanim(command)
+            return _typed(Path(command[1])) if command[0] == TYPED else jmlanim(command)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
@@ -128,9 +150,10 @@ def _site(error):
 
 
 def fuzz(arguments, scratch):
+    sys.setrecursionlimit(10_000)  # as every command does
     target, tally, faults = TARGETS[arguments.reader], Counter(), Counter()
     samples = _paths(target.samples)
-    mutator = Mutator(phrases_in(_paths(target.phrases)), target.focus)
+    mutator = Mutator(phrases_in(_paths(target.phrases)), target.focus, target.most_changes, target.fields)
     for folder in sorted({each.parent for each in samples}):
         shutil.copytree(folder, scratch / folder.relative_to(ROOT), dirs_exist_ok=True)
     start = time.process_time()

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 TOKEN = re.compile(r"\\?[^\W\d]\w*|\d+|[<>=!&|.:]+|\s+|.", re.DOTALL)
 ODD = [
@@ -39,24 +41,34 @@ def _kind(token):
     return "number" if token.isdigit() else "word" if token.isidentifier() else token[0] == "\\"
 
 
+class Fields(NamedTuple):
+    """The parts of a line that hold a language of their own, and how to put text there intact."""
+
+    pattern: str
+    unquote: Callable[[str], str]
+    quote: Callable[[str], str]
+
+
 class Mutator:
     """`focus` matches the lines that deserve most of the changes."""
 
-    def __init__(self, phrases, focus):
-        self._phrases, self._focus = phrases, re.compile(focus)
-        self._words = {}
+    def __init__(self, phrases, focus, most_changes, fields):
+        self._phrases, self._focus, self._most_changes = phrases, re.compile(focus), most_changes
+        self._fields, self._words = fields, {}
         for token in sorted({token for each in phrases for token in TOKEN.findall(each) if token.strip()}):
             self._words.setdefault(_kind(token), []).append(token)
 
     def mutated(self, text, random):
         lines = text.split("\n")
-        for _ in range(random.choice([1, 1, 2, 3, 6])):
+        for _ in range(random.choice([1, random.randint(1, self._most_changes), self._most_changes])):
             focused = [at for at, line in enumerate(lines) if self._focus.search(line)]
             at = (
                 random.choice(focused) if focused and random.random() < 0.85 else random.randrange(len(lines))
             )
             if random.random() < 0.15:
                 lines[at : at + 1] = self._lines_for(lines[at], lines, random)
+            elif self._fields and random.random() < 0.9:
+                lines[at] = self._with_changed_field(lines[at], lines, random)
             else:
                 lines[at] = self._changed(lines[at], lines, random)
         text = "\n".join(lines)
@@ -65,6 +77,18 @@ class Mutator:
     def _lines_for(self, line, lines, random):
         other, phrase = random.choice(lines), random.choice(self._phrases)
         return random.choice([[""], [line, line], [other, line], [other], [phrase, line], [line] * 40])
+
+    def _with_changed_field(self, line, lines, random):
+        pattern, unquote, quote = self._fields
+        if not (fields := list(re.finditer(pattern, line))):
+            return line
+        field = random.choice(fields)
+        new = self._changed(unquote(field[0]), lines, random)
+        return (
+            line[: field.start()]
+            + quote(random.choice([new, random.choice(self._phrases)]))
+            + line[field.end() :]
+        )
 
     def _changed(self, line, lines, random):
         tokens = TOKEN.findall(line)

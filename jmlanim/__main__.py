@@ -1,5 +1,64 @@
+"""The process. It imports next to nothing until Ctrl-C is in hand."""
+
+import _thread
+import atexit
+import os
+import signal
 import sys
+import time
 
-from jmlanim.cli import main
+_CLEANING_SECONDS = 1.0
 
-sys.exit(main())
+
+class _Interruption:
+    """Raises `KeyboardInterrupt`, so that `finally` blocks end children and remove unfinished files."""
+
+    def __init__(self) -> None:
+        self.signal = 0
+        self._deaf_until = 0.0
+
+    def handle(self, number: int, _: object) -> None:
+        self.signal = number
+        # An impatient second Ctrl-C would break off the cleaning up.
+        if time.monotonic() >= self._deaf_until:
+            self._deaf_until = time.monotonic() + _CLEANING_SECONDS
+            raise KeyboardInterrupt
+
+    def rescue(self, lost: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that is raised in a finaliser, and Z3's objects have many."""
+        if self.signal and lost.exc_type is KeyboardInterrupt:
+            self._deaf_until = 0.0
+            _thread.start_new_thread(self._repeat, ())
+        else:
+            sys.__unraisablehook__(lost)
+
+    def _repeat(self) -> None:
+        time.sleep(0.01)
+        _thread.interrupt_main(signal.Signals(self.signal))
+
+
+def main() -> int:
+    interruption = _Interruption()
+    try:
+        sys.unraisablehook = interruption.rescue
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, interruption.handle)
+        from jmlanim import cli
+
+        return cli.main()
+    finally:
+        # Native code may have turned it into another exception. A solver that is still busy is not awaited.
+        if interruption.signal:
+            try:
+                atexit._run_exitfuncs()
+                sys.stdout.flush()
+            finally:
+                os._exit(128 + interruption.signal)
+        # Nothing is left to clean up, and freeing a large heap takes a while.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -51,7 +51,7 @@ class Project:
         numbers = {decl: number for number, decl in enumerate(self.reader.program.requested)}
         with _pool(min(jobs, len(classes))) as pool:
             # The processes start here, and inherit that Ctrl-C is for this one to handle.
-            with _deaf_to_interrupts():
+            with _interrupts_held_back():
                 pending = [pool.submit(_work, work, self.paths, self.options, numbers[c]) for c in classes]
             for each in pending:
                 yield from each.result()
@@ -67,6 +67,8 @@ def usual_jobs(methods: int) -> int:
 
 @contextmanager
 def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+    # A further Python would import from the working directory, which is the user's project.
+    os.environ["PYTHONSAFEPATH"] = "1"
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(
         jobs, multiprocessing.get_context("spawn"), _prepare, (sys.getrecursionlimit(), gc.get_threshold())
@@ -80,12 +82,15 @@ def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _interrupts_held_back() -> Iterator[None]:
+    if sys.platform == "win32":
+        yield
+        return
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def _prepare(recursion_limit: int, thresholds: tuple[int, int, int]) -> None:

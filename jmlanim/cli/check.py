@@ -31,9 +31,9 @@ def describe(parser: argparse.ArgumentParser) -> None:
     )
     add_jobs(parser)
     parser.add_argument("--scripts", type=Path, metavar="DIR", help="save each finding's animation here")
+    parser.add_argument("--force", action="store_true", help="overwrite files that jmlanim did not write")
     tables = add_table_flags(parser)
     tables.add_argument("--annotate", type=Path, metavar="OUT.xlsx", help="write a copy with faults marked")
-    tables.add_argument("--force", action="store_true", help="overwrite a file that jmlanim did not write")
     parser.epilog = EXAMPLES
 
 
@@ -47,7 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
     if specifications:
         _check_specifications(specifications, arguments, output)
     if arguments.scripts:
-        _save_scripts(output.findings, arguments.scripts)
+        _save_scripts(output.findings, arguments.scripts, arguments.force)
     return output.close()
 
 
@@ -57,7 +57,7 @@ def _check_specifications(paths: list[Path], arguments: argparse.Namespace, outp
     check_specifications(paths, options_of(arguments), arguments.jobs, output)
 
 
-def _save_scripts(findings: list[Finding], folder: Path) -> None:
+def _save_scripts(findings: list[Finding], folder: Path, force: bool) -> None:
     from jmlanim.analysis.check.scripts import save_scripts
 
-    save_scripts(findings, folder)
+    save_scripts(findings, folder, force)

@@ -12,7 +12,6 @@ from jmlanim.cli.progress import progress
 from jmlanim.cli.table_flags import reading_of
 from jmlanim.junit import Suite, save
 from jmlanim.junit.names import identifier
-from jmlanim.model.files import write_atomically
 from jmlanim.model.source import Diagnostic, InputError, Severity
 from jmlanim.tables.cases import Cases
 from jmlanim.tables.reading import read_tables
@@ -77,16 +76,13 @@ def _remark(table: Table, severity: Severity, code: str, message: str) -> None:
 
 
 def _save(sheets: dict[str, Sheet], tables: Sequence[Path], arguments: argparse.Namespace) -> list[Path]:
-    """A CSV file has no room for a marker, so it counts as ours if the Java file beside it is."""
     folder: Path = arguments.output
-    listings = {folder / f"{name}Cases.csv": each for name, each in sheets.items()}
-    for path in (each for each in listings if each.exists()):
-        if any(map(path.samefile, tables)) or not (path.with_suffix(".java").exists() or arguments.force):
-            raise InputError("would-overwrite", f"{path} was not written by jmlanim", remedy="move it away")
-    java = {
-        f"{name}Cases.java": each.as_java(f"{name}Cases", arguments.junit) for name, each in sheets.items()
-    }
-    files = save([Suite(java)], folder, arguments.force)
-    for path, sheet in listings.items():
-        write_atomically(path, sheet.as_csv())
-    return [*listings, *files]
+    files = {f"{name}Cases.csv": each.as_csv() for name, each in sheets.items()}
+    for path in (folder / name for name in files):
+        if path.exists() and any(map(path.samefile, tables)):
+            raise InputError(
+                "would-overwrite", f"{path} is one of the tables", remedy="choose another folder"
+            )
+    for name, each in sheets.items():
+        files[f"{name}Cases.java"] = each.as_java(f"{name}Cases", arguments.junit)
+    return save([Suite(files)], folder, arguments.force)

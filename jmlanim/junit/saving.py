@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jmlanim.junit.suite import Suite
-from jmlanim.model.files import MARKER
+from jmlanim.model.files import MARKER, not_ours
 from jmlanim.model.source import InputError
 
 
@@ -23,8 +23,7 @@ def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Pat
     try:
         for path in texts:
             if path.exists() and not force and not _is_ours(path, texts[path]):
-                remedy = "move it, choose another folder, or pass --force"
-                raise InputError("would-overwrite", f"{path} was not written by jmlanim", remedy=remedy)
+                raise not_ours(path)
         for path, draft in drafts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             written.append(draft)
@@ -42,8 +41,9 @@ def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Pat
 
 
 def _is_ours(path: Path, new: str) -> bool:
-    """A table has no place for the marker, and is known by its header."""
+    """A table has no place for the marker. It is known by its first heading, and by our files beside it."""
     old = path.read_bytes()
-    return (
-        old.startswith(new.partition("\n")[0].encode()) if path.suffix == ".csv" else MARKER.encode() in old
-    )
+    if path.suffix != ".csv":
+        return MARKER.encode() in old
+    beside = any(path.with_suffix(suffix).exists() for suffix in (".java", ".anim"))
+    return beside and old.startswith(f"{new.partition(',')[0]},".encode())

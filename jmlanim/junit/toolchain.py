@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from jmlanim.model.files import write_atomically
 from jmlanim.model.source import InputError
 
 REPOSITORY_VARIABLE = "JMLANIM_MAVEN_REPOSITORY"
@@ -125,9 +126,7 @@ def pinned_jar(library: str, path: str, sha256: str, remedy: str) -> Path:
         if hashlib.sha256(content).hexdigest() != sha256:
             raise InputError(code, f"the {jar.name} that was fetched has the wrong checksum", remedy=remedy)
         jar.parent.mkdir(parents=True, exist_ok=True)
-        draft = jar.with_suffix(f".{os.getpid()}.tmp")
-        draft.write_bytes(content)
-        draft.replace(jar)
+        write_atomically(jar, content)
     except (OSError, ValueError, http.client.HTTPException) as error:
         message = f"{library} is not installed, and fetching it failed: {error}"
         raise InputError(code, message, remedy=remedy) from None

@@ -26,6 +26,11 @@ def checked_script(name: str, text: str) -> Source:
     return Source(name, text)
 
 
+def not_ours(path: Path) -> InputError:
+    remedy = "move it, write somewhere else, or pass --force"
+    return InputError("would-overwrite", f"{path} was not written by jmlanim", remedy=remedy)
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Whatever happens, the file holds either its old content or the new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")

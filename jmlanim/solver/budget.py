@@ -10,6 +10,7 @@ from jmlanim.solver.answers import Cancelled, Undetermined
 T = TypeVar("T")
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 0.7
+_GRACE_AFTER_CTRL_C = 0.1
 
 
 class OutOfTime(Undetermined):
@@ -54,12 +55,16 @@ class Budget:
                 done.set()
 
         threading.Thread(target=target, name="solver back end", daemon=True).start()
+        grace = _GRACE_SECONDS
         try:
             while not done.wait(_POLL_SECONDS):
                 self.check()
+        except KeyboardInterrupt:
+            grace = _GRACE_AFTER_CTRL_C
+            raise
         finally:
             # A back end misses a stop that arrives before it has started, so repeat it.
-            give_up = time.monotonic() + _GRACE_SECONDS
+            give_up = time.monotonic() + grace
             while not done.is_set() and time.monotonic() < give_up:
                 stop()
                 done.wait(_POLL_SECONDS)

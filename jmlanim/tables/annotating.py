@@ -13,7 +13,7 @@ from openpyxl.packaging.custom import StringProperty
 from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.worksheet import Worksheet
 
-from jmlanim.model.files import write_atomically
+from jmlanim.model.files import not_ours, write_atomically
 from jmlanim.model.source import InputError
 from jmlanim.tables.checking import Verdict
 from jmlanim.tables.reporting import dead_finding, findings_of, missing_row, overlap_finding
@@ -60,9 +60,15 @@ def _check_target(original: Path, target: Path, force: bool) -> None:
         raise InputError("bad-option", f"--annotate writes a workbook, and {target} does not end in .xlsx")
     if target.exists() and target.samefile(original):
         raise InputError("would-overwrite", f"{target} is the table itself", remedy="name another file")
-    if target.exists() and not force and not added_sheets(open_workbook(target, formulas=False)):
-        remedy = "move it, name another file, or pass --force"
-        raise InputError("would-overwrite", f"{target} was not written by jmlanim", remedy=remedy)
+    if target.exists() and not force and not _is_ours(target):
+        raise not_ours(target)
+
+
+def _is_ours(path: Path) -> bool:
+    try:
+        return bool(added_sheets(open_workbook(path, formulas=False)))
+    except InputError:
+        return False
 
 
 def _mark(sheet: Worksheet, verdict: Verdict) -> None:

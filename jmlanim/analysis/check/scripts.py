@@ -26,7 +26,7 @@ from jmlanim.animation.steps import Refusal, Step
 from jmlanim.model import expressions as ex
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.expressions import Expr, Variable
-from jmlanim.model.files import read_script, relative_path, write_atomically
+from jmlanim.model.files import not_ours, read_script, relative_path, write_atomically
 from jmlanim.model.options import Options
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import InputError, Source
@@ -78,8 +78,8 @@ class Scripts:
         return [*steps, *ending] if ending else None
 
 
-def save_scripts(findings: Iterable[Finding], folder: Path) -> None:
-    """Replaces the scripts of an earlier run, but no other file."""
+def save_scripts(findings: Iterable[Finding], folder: Path, force: bool) -> None:
+    """Replaces the scripts of an earlier run, but no other file unless forced."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -90,8 +90,8 @@ def save_scripts(findings: Iterable[Finding], folder: Path) -> None:
         used[stem.lower()] += 1
         number = used[stem.lower()]
         path = folder / f"{stem}{f'-{number}' if number > 1 else ''}.anim"
-        if path.exists() and not read_script(path).text.startswith(MARK):
-            raise InputError("would-overwrite", f"{path} was not written by `check`", remedy="move it away")
+        if path.exists() and not force and not read_script(path).text.startswith(MARK):
+            raise not_ours(path)
         lines = (_moved(line, folder) for line in finding.script.splitlines())
         write_atomically(path, "\n".join([*lines, ""]))
 
