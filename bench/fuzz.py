@@ -27,10 +27,15 @@ from fuzz_mutations import Fields, Mutator, phrases_in
 from jmlanim.animation.script.session import Session
 from jmlanim.cli import main as jmlanim
 from jmlanim.model.options import Options
+from jmlanim.model.source import InputError
+from jmlanim.monitor.charts import Chart
+from jmlanim.monitor.conduct import Conduct
+from jmlanim.monitor.diagrams import read_diagram
+from jmlanim.monitor.lives import Lives
 
 ROOT = Path(__file__).parents[1]
 BAD_INPUT = 2
-TYPED = "animate"  # done without a screen: see `_typed`
+TYPED, DRAWN = "animate", "monitor"  # these do without a screen and without Java
 
 
 class Target(NamedTuple):
@@ -100,6 +105,12 @@ TARGETS = {
         _table,
         fields=Fields(r'(?<=<text>)[^<]*|(?<==")[^"]*', html.unescape, html.escape),
     ),
+    "diagram": Target(
+        "tests/acceptance/monitor/*/*.puml tests/acceptance/monitor/*/*.mmd tests/monitor/samples/*",
+        "docs/monitoring.md tests/monitor/*.py jmlanim/monitor/diagrams/*.py",
+        "^(?!@)",
+        lambda path, _: [DRAWN, path],
+    ),
     "pict": Target(
         "tests/tables/samples/*.pict",
         "tests/tables/test_pict.py",
@@ -130,12 +141,27 @@ def _typed(script):
     return 0
 
 
+def _drawn(path):
+    try:
+        diagram = read_diagram(path)
+        (
+            Lives(diagram, "Subject")
+            if isinstance(diagram, Chart)
+            else Conduct(diagram, "exact", None, False, False)
+        )
+    except InputError as error:
+        print(error.diagnostic)
+        return BAD_INPUT
+    return 0
+
+
 def _status(command, limit):
     signal.signal(signal.SIGPROF, _give_up)
     signal.setitimer(signal.ITIMER_PROF, limit)
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            return _typed(Path(command[1])) if command[0] == TYPED else jmlanim(command)
+            stand_in = {TYPED: _typed, DRAWN: _drawn}.get(command[0])
+            return stand_in(Path(command[1])) if stand_in else jmlanim(command)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 TARGET_SECONDS = 1
 FILES = {
+    "jmlanim.toml": "timeout = 600",
     "Cubes.java": """public class Cubes { public int n;
         //@ ensures n == 0;
         public Cubes() {}
@@ -33,7 +34,10 @@ FILES = {
         public static void house({", ".join(f"int a{i}" for i in range(14))}) {{}} }}""",
     "Spin.java": """public class Spin {
         //@ ensures \\result == 1;
-        public static int one() { while (true) {} } }""",
+        public static int one() { while (true) {} }
+        public void turn() { one(); }
+        public static void main(String[] arguments) { new Spin().turn(); } }""",
+    "spin.puml": "@startuml\n[*] --> Idle\nIdle --> Idle : turn\n@enduml",
     "cubes.anim": "load Cubes.java\nc = new Cubes()\nc.sum(?, ?, ?)",
     "floats.anim": "load Floats.java\nFloats.mix(?, ?, ?)",
     "pigeons.anim": f"load Pigeons.java\nPigeons.house({', '.join('?' * 14)})",
@@ -69,6 +73,7 @@ class Stage(NamedTuple):
     command: str
     inside: str
     seconds: float
+    status: int = 130
 
 
 STAGES = {
@@ -83,6 +88,8 @@ STAGES = {
     "explore": Stage("explore Cubes.java --goal n==1", r"cli/explore.py:main", 0.5),
     "compare": Stage("compare Cubes.java None.java", r"cli/compare.py:main", 2),
     "generate": Stage("generate Cubes.java -o out", r"generation.py:generate", 2),
+    "monitor": Stage("monitor spin.puml --class Spin -- java Spin.java", r"recording.py:run$", 3, status=3),
+    "driving": Stage("monitor spin.puml --class Spin --random 9 --source Spin.java", r"player.py:play$", 0.5),
     "a table": Stage("check rules.csv --annotate marked.xlsx", r"annotating.py:annotate", 0.1),
 }
 
@@ -109,7 +116,7 @@ def interrupted(stage, folder, as_a_terminal_does):
     ]
     with tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen(
-            [*driver, *stage.command.split(), "--timeout", "600"],
+            [*driver, *stage.command.split()],
             cwd=folder,
             env=os.environ | {"TMPDIR": str(scratch)},
             stdout=subprocess.DEVNULL,
@@ -139,11 +146,12 @@ def _survivors(group):
 
 if __name__ == "__main__":
     failed = False
-    for name, stage in STAGES.items():
+    for name in sys.argv[1:] or STAGES:
+        stage = STAGES[name]
         for as_a_terminal_does in (True, False):
             with tempfile.TemporaryDirectory() as folder:
                 seconds, *rest = interrupted(stage, Path(folder), as_a_terminal_does)
-            clean = rest == [130, "", []]
+            clean = rest == [stage.status, "", []]
             failed |= seconds > TARGET_SECONDS or not clean
             print(
                 f"{name}, {'group' if as_a_terminal_does else 'process'}: {seconds:.2f} s",

@@ -8,6 +8,9 @@ import sys
 import time
 
 _CLEANING_SECONDS = 1.0
+_INTERRUPTED = (
+    130  # `monitor` answers otherwise: Ctrl-C ends the program that it watches, which is then judged
+)
 
 
 class _Interruption:
@@ -38,7 +41,7 @@ class _Interruption:
 
 
 def main() -> int:
-    interruption = _Interruption()
+    interruption, status = _Interruption(), _INTERRUPTED
     try:
         sys.unraisablehook = interruption.rescue
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -46,10 +49,11 @@ def main() -> int:
                 signal.signal(number, interruption.handle)
         from jmlanim import cli
 
-        return cli.main()
+        status = cli.main()
+        return status
     finally:
         # Native code may have turned it into another exception. A solver that is still busy is not awaited.
-        if interruption.signal:
+        if interruption.signal and status == _INTERRUPTED:
             try:
                 atexit._run_exitfuncs()
                 sys.stdout.flush()
