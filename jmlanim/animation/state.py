@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING
 
 from jmlanim.animation.encoding.demands import Demand
 from jmlanim.animation.encoding.encoder import Encoder, Scope
@@ -17,7 +19,11 @@ from jmlanim.animation.engine import Engine
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.contracts import Dropped
 from jmlanim.model.expressions import Expr, Name, Variable, walk
+from jmlanim.model.options import Options
 from jmlanim.solver import Store
+
+if TYPE_CHECKING:
+    from jmlanim.animation.validity import Verdict
 
 
 @dataclass(frozen=True)
@@ -36,17 +42,28 @@ class Names(Mapping[str, Variable]):
     """A persistent map. States share the older entries, so that a step does not copy them all."""
 
     def __init__(
-        self, older: Mapping[str, Binding] | None = None, recent: Mapping[str, Binding] | None = None
+        self,
+        older: Mapping[str, Binding] | None = None,
+        recent: Mapping[str, Binding] | None = None,
+        taken_below: Mapping[str, int] | None = None,
     ) -> None:
         self._older, self._recent = older or {}, recent or {}
+        self._taken_below = dict(taken_below or {})  # by stem, where `unused` last got to
 
     def with_binding(self, binding: Binding) -> Names:
         recent = {**self._recent, binding.variable.name: binding}
-        return (
-            Names({**self._older, **recent})
-            if len(recent) ** 2 > len(self._older) + 256
-            else Names(self._older, recent)
-        )
+        if len(recent) ** 2 > len(self._older) + 256:
+            return Names({**self._older, **recent}, None, self._taken_below)
+        return Names(self._older, recent, self._taken_below)
+
+    def unused(self, stem: str) -> Iterator[str]:
+        """Those of `x`, `x2`, `x3` and so on that name nothing."""
+        first = self._taken_below.get(stem, 1)
+        numbered = ((number, f"{stem}{number if number > 1 else ''}") for number in count(first))
+        for position, (number, name) in enumerate(each for each in numbered if each[1] not in self):
+            if not position:
+                self._taken_below[stem] = number
+            yield name
 
     def binding(self, name: str) -> Binding:
         return self._recent[name] if name in self._recent else self._older[name]
@@ -103,6 +120,11 @@ class State:
     def reach(self) -> Reach:
         """The objects that exist: those that a name or a static field reaches."""
         return self.knowledge.reach(self.heap, self.roots)
+
+    @cached_property
+    def judged(self) -> dict[Options, list[Verdict]]:
+        """Where `validity.verdicts` keeps its answers."""
+        return {}
 
     @property
     def setting(self) -> Setting:

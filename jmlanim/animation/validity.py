@@ -43,6 +43,14 @@ def properties_of(state: State) -> list[Demand]:
 
 
 def verdicts(state: State) -> list[Verdict]:
+    options = state.engine.options
+    found = state.judged.get(options) or _verdicts(state)
+    if all(each.status != "undecided" for each in found):
+        state.judged[options] = found
+    return found
+
+
+def _verdicts(state: State) -> list[Verdict]:
     terms, solver, demands = state.engine.terms, state.engine.solver, properties_of(state)
     # One question settles the usual case, in which all of them hold.
     together = solver.solve(state.store, violation(terms, demands)) if len(demands) > 1 else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import errno
 import gc
 import io
@@ -54,6 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10_000))
     # Terms are many and long-lived, so the usual collections would find little and cost much.
     gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     # argparse would take a further `--` out of the monitored program's own command.
     end = words.index("--") if words[0] == "monitor" and "--" in words else len(words)
     arguments = parser_for(words[0]).parse_args(words[:end], argparse.Namespace(program=words[end + 1 :]))

@@ -297,11 +297,11 @@ class AnyObject(Expr):
 
 def children(expr: Expr) -> Iterator[Expr]:
     """Direct subexpressions in evaluation order, without a quantifier's derived limits."""
-    for slot in fields(expr):
-        value = getattr(expr, slot.name)
-        yield from (
-            part for part in (value if isinstance(value, tuple) else (value,)) if isinstance(part, Expr)
-        )
+    for value in vars(expr).values():
+        if isinstance(value, Expr):
+            yield value
+        elif isinstance(value, tuple):
+            yield from (part for part in value if isinstance(part, Expr))
 
 
 def walk(expr: Expr) -> Iterator[Expr]:

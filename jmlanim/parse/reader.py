@@ -94,8 +94,7 @@ class Reader:
         expected: Type | None,
         script: bool,
     ) -> Expr:
-        variables = {name: Name(variable, type=variable.type) for name, variable in names.items()}
-        scope = Scope(self._universe, None, this, static=this is None, variables=variables, script=script)
+        scope = Scope(self._universe, None, this, static=this is None, variables=_Uses(names), script=script)
         parser = StatementParser.over(span)
         parser.script = True
         with _within_the_stack(span):
@@ -108,6 +107,23 @@ class Reader:
         parser = StatementParser.over(span)
         with _within_the_stack(span):
             return Scope(self._universe, None, None).type(parser.finish(parser.type()))
+
+
+class _Uses(Mapping[str, Expr]):
+    """Variables as expressions, made on demand, since a long animation has thousands of names."""
+
+    def __init__(self, names: Mapping[str, Variable]) -> None:
+        self._names = names
+
+    def __getitem__(self, name: str) -> Expr:
+        variable = self._names[name]
+        return Name(variable, type=variable.type)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def _read_details(decl: ClassDecl) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import count
 
 from jmlanim.animation.script.syntax import KEYWORDS, Action, Text
 from jmlanim.animation.state import State
@@ -155,12 +154,10 @@ class _Naming:
         return rewritten(expr, named.get) if named else expr
 
     def _free(self, wish: str) -> str:
-        candidates = (f"{wish}{number if number > 1 else ''}" for number in count(1))
         name = next(
             each
-            for each in candidates
+            for each in self._state.names.unused(wish)
             if each not in self._taken
-            and each not in self._state.names
             and each not in _RESERVED
             and each not in KEYWORDS
         )

@@ -57,7 +57,7 @@ def _foreign_call(scope: Scope, node: Node) -> Expr | None:
     answer, target = scope.universe.foreign_call, node.parts[0]
     if answer is None or target.kind not in ("name", "select") or (target.kind == "name" and scope.static):
         return None
-    if target.kind == "name" and (target.absent or target.text in (*scope.variables, "this")):
+    if target.kind == "name" and (target.absent or target.text in scope.variables or target.text == "this"):
         return None
     owner = names.qualifier(scope, target.parts[0]) if target.kind == "select" else scope.this(target.span)
     if not isinstance(owner, Expr):
