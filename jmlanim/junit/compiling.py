@@ -23,7 +23,7 @@ _ERROR = re.compile(r"^(.+?\.java):(\d+): error: (.*)(?:\n.*\n\s*\^\n\s+symbol:\
 # Most of a short compilation is the compiler's own start.
 _FLAGS = (
     "-J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -J-Xss64m -J-Duser.language=en "
-    "-nowarn -g -proc:none -Xprefer:source"
+    "-J-Dfile.encoding=UTF-8 -J-Dstderr.encoding=UTF-8 -nowarn -g -proc:none -Xprefer:source"
 )
 
 
@@ -55,8 +55,13 @@ def compile_suites(
             in_ascii(re.sub(r"\\(?=[^\x00-\x7f])", r"\\ ", source.text)).encode("ascii")
         )
     (work / "classes").mkdir()
-    (work / "files").write_text("\n".join(f'"{name}"' for name in copies))
-    paths = ["-sourcepath", joined(_package_roots(program)), "-cp", joined(libraries), "-d", "classes"]
+    # In a file, since Windows limits a command line to 32,767 characters.
+    listed = (
+        re.sub(r'[\\"]', r"\\\g<0>", each)
+        for each in ("-sourcepath", joined(_package_roots(program)), *copies)
+    )
+    (work / "files").write_text("\n".join(f'"{each}"' for each in listed), "utf-8")
+    paths = ["-cp", joined(libraries), "-d", "classes"]
     command = [javac, *_FLAGS.split(), "-encoding", _java_encoding(encoding), *paths, "@files"]
     with (
         (work / "said").open("wb") as said,
@@ -67,7 +72,7 @@ def compile_suites(
         finally:
             process.kill()
     if process.returncode:
-        raise _refusal((work / "said").read_text(errors="replace"), copies, encoding)
+        raise _refusal((work / "said").read_text("utf-8", "replace"), copies, encoding)
 
 
 def has_ended(process: subprocess.Popen[bytes], seconds: float, meanwhile: Callable[[], object]) -> bool:

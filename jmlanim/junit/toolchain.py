@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import shutil
-import sys
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -50,13 +49,11 @@ def find_jdk() -> tuple[str, str]:
 
 
 def class_path_entries(given: Sequence[Path]) -> list[Path]:
-    """Absolute, with `lib/*` standing for that folder's jars as it does for Java."""
-    entries = []
+    """Absolute. `lib/*` is left for Java to expand, since a command line may not hold that many jars."""
     for entry in given:
         if not (entry.parent if entry.name == "*" else entry).exists():
             raise InputError("no-such-file", f"the class path names {entry}, which does not exist")
-        entries += sorted(entry.parent.glob("*.jar")) if entry.name == "*" else [entry]
-    return [entry.absolute() for entry in entries]
+    return [entry.absolute() for entry in given]
 
 
 def find_junit(version: int, classpath: Sequence[Path]) -> list[Path]:
@@ -70,7 +67,11 @@ def find_junit(version: int, classpath: Sequence[Path]) -> list[Path]:
 
 def _candidates(version: int, classpath: Sequence[Path]) -> Iterator[list[Path]]:
     listed = map(Path, filter(None, os.environ.get("CLASSPATH", "").split(os.pathsep)))
-    yield [*classpath, *(jar for entry in listed for jar in entry.parent.glob(entry.name or "*.jar"))]
+    yield [
+        jar
+        for entry in (*classpath, *listed)
+        for jar in (sorted(entry.parent.glob("*.jar")) if entry.name == "*" else [entry])
+    ]
     local = Path.home() / ".m2" / "repository"
     yield _newest_first(
         [jar for pattern in (*_NEEDED[version].values(), _PINNED) for jar in local.glob(pattern)]
@@ -100,9 +101,9 @@ def _holds(jar: Path, name: str) -> bool:
 
 
 def cache_folder() -> Path:
-    if chosen := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
-        return Path(chosen, "jmlanim").absolute()
-    return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "jmlanim"
+    from platformdirs import user_cache_path
+
+    return user_cache_path("jmlanim", appauthor=False).absolute()
 
 
 def all_in_one_jar() -> Path:

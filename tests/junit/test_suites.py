@@ -1,5 +1,8 @@
 """Writing, saving and compiling suites."""
 
+import os
+import zipfile
+
 import javalang
 import pytest
 from call_sequences import sequence
@@ -89,6 +92,18 @@ def test_a_jml_file_is_tested_against_the_java_beside_it(tmp_path):
     (tmp_path / "Hinge.java").write_text("class Hinge { static final int SLACK = 7; }")
     [failure] = run_suites([suite], tmp_path, reader.program).failed
     assert failure.clause == "Door.jml:3: ensures \\result == width;"
+
+
+@pytest.mark.java
+def test_an_odd_folder_and_more_jars_than_a_command_line_holds(tmp_path):
+    folder = tmp_path / ("Zoë #1" if os.name == "nt" else 'my\\users "Zoë" #1')
+    (folder / "lib").mkdir(parents=True)
+    for number in range(1200):
+        zipfile.ZipFile(folder / "lib" / f"{number:060}.jar", "w").close()
+    (folder / "Hinge.java").write_text("class Hinge { static final int SLACK = 0; }")
+    reader = load(folder, DOOR.replace("return width", "return width + Hinge.SLACK"))
+    suite = suite_of(reader, "Door.pass(1)")
+    assert run_suites([suite], folder, reader.program, [folder / "lib" / "*"]).passed == 1
 
 
 @pytest.mark.java
