@@ -101,6 +101,17 @@ def test_the_animator_opens_an_example_and_takes_a_step(jmlanim, tmp_path):
     assert Path("jmlanim-examples/purse/Purse.java").exists()
 
 
+def test_a_program_is_monitored_with_an_agent_built_from_the_installed_sources(
+    jmlanim, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(CLEAN, "XDG_CACHE_HOME", str(tmp_path / "a cache"))
+    oven = shutil.copytree(ROOT / "tests" / "acceptance" / "monitor" / "oven", Path("oven"))
+    output_of("javac", "-d", "out", *oven.glob("*.java"))
+    flags = "--class", "Oven", "--format", "json", "--", "java", "-cp", "out", "Hasty"
+    result = json.loads(output_of(jmlanim, "monitor", "oven/oven.puml", *flags, status=1))
+    assert [each["event"] for each in result["violations"]] == ["pause"]
+
+
 def test_an_exported_animation_runs_in_java(jmlanim, package):
     shutil.copytree(package / "examples" / "purse", "purse")
     flags = "-o", "tests", "--run", "--format", "json"

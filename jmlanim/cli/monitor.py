@@ -105,9 +105,7 @@ def main(arguments: argparse.Namespace) -> int:
         verdict, files = drive(_chart(diagram, arguments), options, arguments)
     else:
         checker = _checker(diagram, options, arguments)
-        verdict = (
-            checker.check(Trace(arguments.trace)) if arguments.trace else _run(checker, options, arguments)
-        )
+        verdict = _verdict(checker, arguments.trace) if arguments.trace else _run(checker, options, arguments)
     tell(verdict.remarks)
     if arguments.format == "json":
         print_json(report.as_json(verdict) | {"files": list(map(str, files))})
@@ -183,4 +181,9 @@ def _run(checker: Lives | Conduct, options: Options, arguments: argparse.Namespa
         else:
             recording.run(arguments.program)
         recording.save(path := arguments.record or Path(scratch, "trace"))
-        return checker.check(Trace(path))
+        return _verdict(checker, path)
+
+
+def _verdict(checker: Lives | Conduct, trace: Path) -> Verdict:
+    with progress("checking the calls"):
+        return checker.check(Trace(trace))

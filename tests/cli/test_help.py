@@ -11,8 +11,10 @@ import openpyxl
 import pytest
 
 from jmlanim.cli import COMMANDS, main, parser_for
+from jmlanim.junit.toolchain import find_jdk
 
 ROOT = Path(__file__).parents[2]
+MONITORED = ROOT / "tests" / "acceptance" / "monitor"
 
 
 def examples_in(epilog):
@@ -29,9 +31,7 @@ def examples_of(command):
 
 def every_example():
     lines = [*examples_in(parser_for().epilog), *(each for name in COMMANDS for each in examples_of(name))]
-    for line in dict.fromkeys(lines):
-        runs_java = re.search(r"--run\b|jmlanim (test|monitor)", line)
-        yield pytest.param(line, marks=[pytest.mark.java] if runs_java else [])
+    return list(dict.fromkeys(lines))
 
 
 @pytest.fixture
@@ -47,6 +47,10 @@ def project(examples):
         book.active.append(row)
     book.save("fares.xlsx")
     Path("fares.pict").write_text("Age: child, adult\n")
+    Path("prices.pict").write_text("Price: 500, 900\n")
+    for diagram in MONITORED.glob("*/*.puml"):
+        shutil.copy(diagram, examples)
+    shutil.copy(MONITORED / "valve" / "Valve.java", "src")
     Path("lib").mkdir()
     zipfile.ZipFile("lib/guava.jar", "w").close()
 
@@ -58,8 +62,12 @@ def test_help_shows_examples_of_the_command(command, capsys):
     assert examples_in(capsys.readouterr().out) == examples_of(command) != []
 
 
-@pytest.mark.parametrize("line", list(every_example()))
-def test_example_works(line, project, capfd):
+@pytest.mark.parametrize("line", every_example())
+def test_example_works(line, project, capfd, monkeypatch):
+    """As far as it goes without a terminal or Java. The acceptance tests go on from there."""
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    monkeypatch.setattr("jmlanim.monitor.recording.agent_jars", find_jdk)
     words = [
         str(path)
         for word in shlex.split(line)[1:]
@@ -68,7 +76,9 @@ def test_example_works(line, project, capfd):
     status = main(words)
     said = capfd.readouterr()
     if not words or words[0] not in COMMANDS:
-        assert "error[no-terminal]" in said.err  # and so its paths were accepted
+        assert "error[no-terminal]" in said.err
+    elif words[0] in ("test", "monitor") or "--run" in words:
+        assert "error[no-jdk]" in said.err
     else:
         has_a_finding = re.search("check (src|Purse)|FeePurse", line)
         assert status == (1 if has_a_finding else 0), said

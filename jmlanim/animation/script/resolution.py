@@ -157,9 +157,7 @@ class _Naming:
         name = next(
             each
             for each in self._state.names.unused(wish)
-            if each not in self._taken
-            and each not in _RESERVED
-            and each not in KEYWORDS
+            if each not in self._taken and each not in _RESERVED and each not in KEYWORDS
         )
         self._taken.add(name)
         return name
