@@ -5,7 +5,6 @@ Each is one table, from which come both the JML and the moves of the search.
 
 import re
 from dataclasses import dataclass
-from itertools import count
 
 
 @dataclass(frozen=True)
@@ -52,11 +51,11 @@ class Puzzle:
             after = self._compiled(", ".join(each.effects.get(place, place) for place in self.start))
             moves += [(self._compiled(each.requires), after, n) for n in range(1, max(each.most, 1) + 1)]
         seen = frontier = {tuple(self.start.values())}
-        for calls in count():
-            if not frontier or any(goal(*each, 0) for each in frontier):
-                return calls if frontier else None, len(seen)
+        calls = 0
+        while frontier and not any(goal(*each, 0) for each in frontier):
             frontier = {after(*s, n) for s in frontier for admits, after, n in moves if admits(*s, n)} - seen
-            seen = seen | frontier
+            seen, calls = seen | frontier, calls + 1
+        return calls if frontier else None, len(seen)
 
     def _compiled(self, expression):
         text = re.sub(r"\[(\d+)]", r"\1", f"lambda {', '.join(self.start)}, n: ({expression})")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from jmlanim.animation import concrete, validity
@@ -12,6 +11,7 @@ from jmlanim.animation.state import State
 from jmlanim.animation.steps import Step
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import Span
+from jmlanim.records import entity
 from jmlanim.solver import Model, No, Sort, Term, Unknown, Yes
 
 Status = Literal["holds", "broken", "not implied", "violated", "undecided"]
@@ -23,7 +23,7 @@ MEANINGS: dict[Status, str] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Standing:
     """`violated` is all that is known until `diagnosed` has told `broken` from `not implied`."""
 

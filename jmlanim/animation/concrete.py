@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from jmlanim.animation.draft import Opened
@@ -36,6 +36,7 @@ from jmlanim.model.printing import spelled_statement
 from jmlanim.model.statements import Assign, Assume, Bind, Invoke, Statement
 from jmlanim.model.types import ArrayType, ClassType, Primitive, erased, is_subtype, type_arguments
 from jmlanim.model.values import Reference, Unevaluable
+from jmlanim.records import record
 from jmlanim.solver import Answer, Model, Term, Unknown, Yes
 
 # Longer arrays and collections are not written out.
@@ -51,7 +52,7 @@ _COLLECTIONS = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Instance:
     """An object that only `any` provides stays an `AnyObject`, followed by assumptions on its fields."""
 

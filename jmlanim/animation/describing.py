@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 from jmlanim.animation.encoding import typing
@@ -24,6 +23,7 @@ from jmlanim.model.types import (
     is_subtype,
     unboxed,
 )
+from jmlanim.records import record
 from jmlanim.solver import Fact, No, Range, Sort, Store, Term, Unknown, Yes, formula
 
 MAX_HOLES = 3
@@ -31,7 +31,7 @@ MAX_LISTED = 8
 MAX_TEXT = 80
 
 
-@dataclass(frozen=True)
+@record
 class Description:
     """`text` is a value, or the values that the instances of the state give: `1..9`, `1 | 5`, `a | null`.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.animation.encoding.demands import Demand, Origin
 from jmlanim.animation.encoding.heap import Heap
@@ -16,10 +16,11 @@ from jmlanim.model.classes import ClassDecl
 from jmlanim.model.expressions import AnyObject, Expr, Name, Open, Variable
 from jmlanim.model.source import Diagnostic
 from jmlanim.model.types import is_reference
+from jmlanim.records import record
 from jmlanim.solver import Fact, Term
 
 
-@dataclass(frozen=True)
+@record
 class Opened:
     """A value that a statement left open, as it was at that moment."""
 

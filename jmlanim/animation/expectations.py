@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from jmlanim.animation import validity, witness
 from jmlanim.animation.describing import Describer
@@ -17,12 +16,13 @@ from jmlanim.model.expressions import Comparison, Constant, EnumConstant, Expr
 from jmlanim.model.interpreter import Undefined
 from jmlanim.model.printing import spelled, spelled_constant
 from jmlanim.model.values import Unevaluable
+from jmlanim.records import record
 from jmlanim.solver import Answer, Model, No, Term, Unknown, Yes
 
 DISAGREEMENT = "the solver and the interpreter disagree about a witness; please report this"
 
 
-@dataclass(frozen=True)
+@record
 class Judgement:
     """`met` is None when the question is undecided."""
 

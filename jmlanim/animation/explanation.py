@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.animation.describing import Describer
 from jmlanim.animation.draft import Draft
@@ -19,6 +19,7 @@ from jmlanim.animation.state import Taken
 from jmlanim.model import expressions as ex
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import NOWHERE, Span
+from jmlanim.records import record
 from jmlanim.solver import Core, Fact, No, Store, Term, Unknown, Yes
 
 MAX_VALUES = 8
@@ -26,7 +27,7 @@ MAX_VALUES = 8
 MAX_TRACED = 1500
 
 
-@dataclass(frozen=True)
+@record
 class Reason:
     text: str
     span: Span
@@ -38,7 +39,7 @@ class Reason:
         return place + self.text
 
 
-@dataclass(frozen=True)
+@record
 class Explanation:
     """`reasons` cannot all hold; if `minimal`, any fewer of them can."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from jmlanim.animation.encoding import typing
@@ -19,12 +18,13 @@ from jmlanim.behaviors import graph_of
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import This, Variable
 from jmlanim.model.types import ClassType, SeqType, Type
+from jmlanim.records import record
 from jmlanim.solver import Fact, No, Store, Term, Unknown
 
 _PATIENCE, _HASTE = 2, 10
 
 
-@dataclass(frozen=True)
+@record
 class Feasibility:
     verdict: Literal["yes", "no", "unknown", "unsupported"]
     remark: str = ""  # the bound that a no rests on, or why there is no answer

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -19,6 +19,7 @@ from jmlanim.model.expressions import FieldAccess, Index, Length
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import NOWHERE, Span
 from jmlanim.model.types import ClassType, Primitive, erased, is_reference
+from jmlanim.records import entity, record
 from jmlanim.solver import Range, Term, Yes
 
 MAX_UNFOLDED = 100
@@ -27,7 +28,7 @@ MAX_COMPARED = 16
 Change = Literal["", "new", "changed", "narrowed"]
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Entry:
     """A line of the outline. Except for a class, `key` is an expression that a script can use."""
 
@@ -43,7 +44,7 @@ class Entry:
     opened: bool = False  # written as `?name`
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     description: Description
     change: Change = ""

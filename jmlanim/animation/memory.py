@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from jmlanim.animation.describing import Describer, Description
 from jmlanim.animation.encoding.universe import is_immutable
 from jmlanim.animation.encoding.values import Unsupported
@@ -12,9 +10,10 @@ from jmlanim.animation.state import Binding, State
 from jmlanim.model.expressions import Expr, FieldAccess
 from jmlanim.model.printing import spelled
 from jmlanim.model.types import ClassType, erased
+from jmlanim.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Holder:
     """An object, or with no `path` the static part of a class."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from jmlanim.animation.encoding.encoder import Encoder, Scope
 from jmlanim.animation.encoding.heap import Heap
@@ -13,10 +12,11 @@ from jmlanim.animation.encoding.values import Seq, Symbolic, Unsupported
 from jmlanim.model.expressions import Cast, Constant, Expr, FieldAccess, Index, Length, Name, Variable
 from jmlanim.model.printing import spelled
 from jmlanim.model.types import ArrayType, ClassType, Primitive, Type, erased, substituted, type_arguments
+from jmlanim.records import record
 from jmlanim.solver import Term
 
 
-@dataclass(frozen=True)
+@record
 class Part:
     """`promise` is what the contracts behind a model field say of its value."""
 

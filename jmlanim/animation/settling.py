@@ -15,6 +15,7 @@ from jmlanim.animation.witness import World
 from jmlanim.model.expressions import Box, Constant, EnumConstant, Expr
 from jmlanim.model.types import ClassType, Primitive, Type, erased, is_reference, unboxed
 from jmlanim.model.values import Boxed, EnumValue, Reference, Unevaluable, Value
+from jmlanim.records import entity, record
 from jmlanim.solver import Answer, Model, Store, Term, Yes
 
 # Elements past this index stay as the solver has them, and chains of objects end at this depth.
@@ -22,7 +23,7 @@ MAX_ELEMENTS = 256
 MAX_ROUNDS = 12
 
 
-@dataclass(frozen=True)
+@record
 class Pin:
     """`path` has `value`."""
 
@@ -89,7 +90,7 @@ def _preferences(state: State, part: Part, heap: Heap) -> Iterator[Term]:
         yield value
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Letter(Expr):
     """A character of a string, which is pinned as a whole."""
 
@@ -176,7 +177,7 @@ class _Level:
         return []
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class _Text(Expr):
     """A string whose characters are being chosen."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
@@ -20,13 +20,14 @@ from jmlanim.model.classes import ClassDecl
 from jmlanim.model.contracts import Dropped
 from jmlanim.model.expressions import Expr, Name, Variable, walk
 from jmlanim.model.options import Options
+from jmlanim.records import entity, record
 from jmlanim.solver import Store
 
 if TYPE_CHECKING:
     from jmlanim.animation.validity import Verdict
 
 
-@dataclass(frozen=True)
+@record
 class Binding:
     variable: Variable
     value: Symbolic
@@ -81,7 +82,7 @@ class Names(Mapping[str, Variable]):
         return len({**self._older, **self._recent})
 
 
-@dataclass(frozen=True)
+@record
 class Taken:
     """A call as it was made."""
 
@@ -90,7 +91,7 @@ class Taken:
     outcome: list[Demand]
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class State:
     engine: Engine
     store: Store

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from jmlanim.animation.draft import Draft, Opened
@@ -12,10 +12,11 @@ from jmlanim.animation.explanation import Explanation, explain
 from jmlanim.animation.state import State, Taken
 from jmlanim.model.source import Diagnostic
 from jmlanim.model.statements import Statement
+from jmlanim.records import entity
 from jmlanim.solver import No, Unknown
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Step:
     """`statement` is None for a step that only picks among instances, as `instantiate` does."""
 
@@ -29,7 +30,7 @@ class Step:
     undecided: str  # why the solver could not tell whether any instance is left
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Refusal:
     draft: Draft
     bound: str | None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from jmlanim.animation.encoding import properties
@@ -11,10 +11,11 @@ from jmlanim.animation.encoding.heap import Rules
 from jmlanim.animation.encoding.invocation import Variation
 from jmlanim.animation.encoding.transition import Transition
 from jmlanim.animation.state import State, Taken
+from jmlanim.records import record
 from jmlanim.solver import Answer, No, Term, Unknown, Yes
 
 
-@dataclass(frozen=True)
+@record
 class Verdict:
     """`answer` is to the question whether some instance violates the property."""
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeAlias
 
 from jmlanim.behaviors.facts import Budget, Facts, demand
 from jmlanim.behaviors.formulas import Choice, Formula, Junction
 from jmlanim.model.contracts import Clause
+from jmlanim.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Claim:
     """A part of `clause` has a truth value: in one of the clause's disjuncts if `chosen`, else in all.
 

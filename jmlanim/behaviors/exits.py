@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.contracts import Case, Clause
 from jmlanim.model.expressions import Constant
+from jmlanim.records import record
 
 _RUNTIME = "java.lang.RuntimeException"
 _ABOVE_RUNTIME = ("java.lang.Exception", "java.lang.Throwable")
 
 
-@dataclass(frozen=True)
+@record
 class Exit:
     """A normal return, or a `thrown` that is none of `not_thrown`, which have exits of their own."""
 

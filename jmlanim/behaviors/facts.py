@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from jmlanim.behaviors.formulas import Atom, Choice, Formula, Junction, Quantity, Samples, Truth
+from jmlanim.records import record
 
 Ranges: TypeAlias = Mapping[Quantity, Samples]
 Demand: TypeAlias = tuple[Formula, frozenset[Truth]]  # a formula, and the values that it may have
@@ -36,7 +37,7 @@ def demand(formula: Formula, truth: bool) -> Demand:
     return formula, TRUE if truth else FALSE
 
 
-@dataclass(frozen=True)
+@record
 class Facts:
     """`ranges` is what is certain of each quantity, and `pending` what ranges cannot express.
 

@@ -13,6 +13,7 @@ from jmlanim.model import expressions as e
 from jmlanim.model.classes import Method
 from jmlanim.model.contracts import Case, Clause, OldClause
 from jmlanim.model.types import Primitive, is_floating
+from jmlanim.records import entity
 
 Truth: TypeAlias = bool | None  # None is "undefined"
 Samples: TypeAlias = frozenset[int | None]
@@ -47,7 +48,7 @@ class Quantity:
         return frozenset(near if self.always_defined else (*near, None))
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Atom:
     expr: e.Expr
     quantity: Quantity
@@ -61,7 +62,7 @@ class Atom:
         return {True: true, False: frozenset(defined) - true, None: self.quantity.samples & {None}}
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Junction:
     """Has `value` if each part has the truth beside it, and the opposite from the first that has not.
 
@@ -77,7 +78,7 @@ class Junction:
     sealed: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Choice:
     expr: e.Expr
     condition: Formula

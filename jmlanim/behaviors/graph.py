@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 from jmlanim.behaviors.disjuncts import Claims
@@ -15,11 +14,12 @@ from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.contracts import Case, Clause
 from jmlanim.model.expressions import Expr
 from jmlanim.model.source import Span
+from jmlanim.records import entity, record
 
 NodeKind = typing.Literal["start", "case", "condition", "exit", "frame"]
 
 
-@dataclass(frozen=True)
+@record
 class Literal:
     """`expr`, a part of `clause`, is defined and has this truth value."""
 
@@ -28,7 +28,7 @@ class Literal:
     clause: Clause
 
 
-@dataclass(frozen=True)
+@record
 class Behavior:
     """The method's ordinary transition, in which every case whose precondition holds applies, and:
 
@@ -53,7 +53,7 @@ class Behavior:
         return self.thrown.name if self.thrown else "normal"
 
 
-@dataclass(frozen=True)
+@record
 class Node:
     index: int  # in `BehaviorGraph.nodes`
     kind: NodeKind
@@ -61,14 +61,14 @@ class Node:
     span: Span
 
 
-@dataclass(frozen=True)
+@record
 class Edge:
     source: Node
     target: Node
     behaviors: tuple[int, ...]  # the numbers of those that pass; exactly one on the way into a frame
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class BehaviorGraph:
     """Behaviours share the beginnings that they have in common, and their frames. `nodes[0]` is the start."""
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from jmlanim.behaviors.graph import BehaviorGraph, Edge, Node
+from jmlanim.records import record
 
 _LABEL_WIDTH = 48
 _DOT_SHAPES = {"start": "oval", "case": "hexagon", "condition": "box", "exit": "oval", "frame": "note"}
@@ -82,7 +82,7 @@ def _number(edge: Edge) -> str:
     return str(edge.behaviors[0]) if edge.target.kind == "frame" else ""
 
 
-@dataclass(frozen=True)
+@record
 class Line:
     text: str
     active: bool = False

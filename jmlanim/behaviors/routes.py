@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from typing import TypeAlias, TypeVar
 
@@ -14,13 +13,14 @@ from jmlanim.behaviors.facts import NOT_TRUE, TRUE, Budget, Demand, Facts, TooMa
 from jmlanim.behaviors.formulas import Formulas, Truth
 from jmlanim.model.classes import Method
 from jmlanim.model.contracts import Case, Clause
+from jmlanim.records import record
 
 LIMIT = 24
 T = TypeVar("T")
 Cases: TypeAlias = tuple[Case, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Route:
     """A behaviour without its number and its words. `before` spells out all the preconditions."""
 

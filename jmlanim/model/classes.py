@@ -15,6 +15,7 @@ from jmlanim.model.contracts import Case, ClassSpec, Contract, Dropped, Represen
 from jmlanim.model.expressions import Expr, Variable
 from jmlanim.model.source import NOWHERE, Span
 from jmlanim.model.types import ClassType, Primitive, Type, TypeVariable
+from jmlanim.records import record
 
 Visibility = Literal["public", "protected", "package", "private"]
 
@@ -100,7 +101,7 @@ class Method:
         return f"{self.owner.nested_name}.{self.signature}"
 
 
-@dataclass(frozen=True)
+@record
 class Members:
     """What a class itself declares, implicit constructors and record accessors included."""
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from jmlanim.model.expressions import Expr, Variable
 from jmlanim.model.source import Diagnostic, Span
+from jmlanim.records import entity
 
 if TYPE_CHECKING:
     from jmlanim.model.classes import ClassDecl, Field, Method
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Clause:
     """`keyword` is the standard spelling. `text` is the whole clause on one line, without margins."""
 
@@ -22,23 +22,23 @@ class Clause:
     text: str
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class OldClause(Clause):
     variable: Variable
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Signals(Clause):
     exception: ClassDecl
     variable: Variable | None
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Constraint(Clause):
     methods: tuple[Method, ...] | None  # None: every method
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Represents(Clause):
     """`expr` is the field's value or, with `such_that`, a predicate on it."""
 
@@ -46,7 +46,7 @@ class Represents(Clause):
     such_that: bool
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Dropped:
     """A clause that was not understood. Whatever it bears on has to say so."""
 
@@ -56,12 +56,12 @@ class Dropped:
     reason: Diagnostic
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Everything:
     """What the receiver, the arguments and the static fields reach, final fields aside."""
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class FieldLocation:
     """A field, and its data group if it has one."""
 
@@ -69,14 +69,14 @@ class FieldLocation:
     field: Field
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class AllFields:
     """`o.*`: the instance fields of its dynamic class that are not final."""
 
     target: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Elements:
     """`a[low .. high]`, inclusive. A missing end is the array's own."""
 
@@ -85,7 +85,7 @@ class Elements:
     high: Expr | None
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Each:
     """`location` for every `variable` from `low` to `high` inclusive, as in `a[*].f` and `m[*][*]`."""
 
@@ -98,7 +98,7 @@ class Each:
 Location: TypeAlias = Everything | FieldLocation | AllFields | Elements | Each
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Frame:
     """What a case may assign, evaluated at entry. New objects may always be assigned.
 
@@ -112,7 +112,7 @@ class Frame:
     text: str
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class SignalsOnly:
     """The exceptions that a case allows, with their subclasses. None at all for a normal case.
 
@@ -127,7 +127,7 @@ class SignalsOnly:
     text: str
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Facet:
     """A condition on the input of an operation that tests are asked for: that it is enabled, that one which
     it promotes is, or which class or member of a set it is applied to."""
@@ -136,7 +136,7 @@ class Facet:
     expr: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Case:
     """One flattened case. Its expressions use the parameters of `method`, which declares it."""
 
@@ -157,7 +157,7 @@ class Case:
         return tuple(clause for clause in self.entry if not isinstance(clause, OldClause))
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Contract:
     """What one declaration says of a method. `Method.cases` adds what it inherits.
 
@@ -173,7 +173,7 @@ class Contract:
     body_facts: tuple[Clause, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class GroupMember:
     """`location`, written in terms of `this`, belongs to the data group of `group`: `in` or `maps`."""
 
@@ -181,7 +181,7 @@ class GroupMember:
     location: Location
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class ClassSpec:
     """What one declaration says of its class, without what it inherits."""
 

@@ -8,7 +8,7 @@ between integer types needs no node, because it keeps the value. Nodes are equal
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import KW_ONLY, field, fields, replace
 from enum import Enum
 from fractions import Fraction
 from functools import reduce
@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from jmlanim.model.source import NOWHERE, Span
 from jmlanim.model.types import Primitive, Type, TypeArguments
+from jmlanim.records import entity
 
 if TYPE_CHECKING:
     from jmlanim.model.classes import Field, Method
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Variable:
     """A parameter, a bound, `old` or `\\let` variable, a caught exception, or a script's name."""
 
@@ -31,47 +32,48 @@ class Variable:
     span: Span = NOWHERE
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@entity
 class Expr:
+    _: KW_ONLY
     type: Type
     span: Span = NOWHERE
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Constant(Expr):
     """A `char` is its code, a `float` is already rounded, a `str` is an interned `String`."""
 
     value: bool | int | float | Fraction | str | None
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class EnumConstant(Expr):
     name: str
     ordinal: int
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Name(Expr):
     variable: Variable
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class This(Expr):
     """An enclosing instance is a `FieldAccess` through `ClassDecl.outer_field`."""
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Result(Expr):
     pass
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class FieldAccess(Expr):
     target: Expr | None  # None for a static field
     field: Field
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Index(Expr):
     """An element of an array or a sequence. Unless `checked`, the reader vouches for the index."""
 
@@ -80,7 +82,7 @@ class Index(Expr):
     checked: bool = True
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Length(Expr):
     """The length of an array or a sequence."""
 
@@ -95,14 +97,14 @@ class Overflow(Enum):
     UNDEFINED = "safe"
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Unary(Expr):
     operator: Literal["!", "-", "~"]
     operand: Expr
     overflow: Overflow = Overflow.EXACT
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Arithmetic(Expr):
     """Both operands are integral, or both have this node's type.
 
@@ -115,7 +117,7 @@ class Arithmetic(Expr):
     overflow: Overflow = Overflow.EXACT
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Comparison(Expr):
     """Operands are of one kind. `<==>` is `==` on booleans, and `<=!=>` and `^` are `!=`.
 
@@ -127,7 +129,7 @@ class Comparison(Expr):
     right: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Logic(Expr):
     """`&` and `|` need both operands defined. The others evaluate the right one only if it matters."""
 
@@ -136,58 +138,58 @@ class Logic(Expr):
     right: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Conditional(Expr):
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Cast(Expr):
     """Numeric to numeric as Java casts, or reference to reference, undefined where Java would throw."""
 
     operand: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Box(Expr):
     """Undefined if the operand lies outside the primitive that this node's class holds."""
 
     operand: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Unbox(Expr):
     operand: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class InstanceOf(Expr):
     operand: Expr
     tested: Type
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class TypeLiteral(Expr):
     """`\\type(T)`. `T.class` is this in a `Box`."""
 
     denoted: Type
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Old(Expr):
     operand: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Let(Expr):
     variable: Variable
     value: Expr
     body: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Binder:
     """A quantified variable, with limits that the quantifier's own text implies.
 
@@ -201,7 +203,7 @@ class Binder:
     among: Expr | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Quantifier(Expr):
     kind: Literal["forall", "exists", "sum", "product", "min", "max", "num_of"]
     binders: tuple[Binder, ...]
@@ -209,7 +211,7 @@ class Quantifier(Expr):
     body: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class SeqOf(Expr):
     """The sequence of `element` for `variable` from `low` up to, not including, `high`."""
 
@@ -219,7 +221,7 @@ class SeqOf(Expr):
     element: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Call(Expr):
     """`virtual` is false for static, private and `super.` calls. `types` binds the callee's variables."""
 
@@ -230,14 +232,14 @@ class Call(Expr):
     types: TypeArguments = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class New(Expr):
     constructor: Method
     arguments: tuple[Expr, ...]
     outer: Expr | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class NewArray(Expr):
     """`new int[2][3]` has `dimensions`; `new int[] {1, 2}` has `elements` and no dimensions."""
 
@@ -245,7 +247,7 @@ class NewArray(Expr):
     elements: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Intrinsic(Expr):
     """An operation that JML or the library cannot define from the others.
 
@@ -272,7 +274,7 @@ class Intrinsic(Expr):
     arguments: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Written(Expr):
     """`operand` is the meaning of `text`, a phrase of another notation. It prints as that text, and is one
     literal however it was lowered. An `implied` one follows from a declaration, and is no literal."""
@@ -282,7 +284,7 @@ class Written(Expr):
     implied: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Open(Expr):
     """`?name` in a script, typed by its place. A bare `?` has an empty name."""
 
@@ -290,7 +292,7 @@ class Open(Expr):
     nullable: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class AnyObject(Expr):
     """`any T` in a script."""
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import codecs
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
 from jmlanim.model.source import NOWHERE, InputError, Span
+from jmlanim.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Options:
     timeout: float = 10.0
     max_length: int = 8
@@ -44,7 +45,7 @@ class Options:
         return f"{value:g}" if isinstance(value, float) else str(value).lower()
 
 
-@dataclass(frozen=True)
+@record
 class Option:
     takes: str
     read: Callable[[str], Any]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum, auto
 from fractions import Fraction
 
@@ -14,6 +14,7 @@ from jmlanim.model.classes import Method
 from jmlanim.model.expressions import Expr, Overflow
 from jmlanim.model.statements import Assign, Assume, Bind, Invoke, Statement
 from jmlanim.model.types import INTEGER_RANGES, ArrayType, Primitive, Type, erased, is_integral
+from jmlanim.records import record
 
 
 def spelled(expr: Expr) -> str:
@@ -137,7 +138,7 @@ _LEVELS = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class _Printer:
     names: frozenset[str]  # variables, which hide the fields of `this` that are named alike
     mode: Overflow = Overflow.EXACT

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from jmlanim.model.classes import ClassDecl, Field
 from jmlanim.model.source import Diagnostic, Source
 from jmlanim.model.types import ClassType
+from jmlanim.records import entity
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Program:
     """`classes` holds every class known so far by qualified name, the whole library included.
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PureWindowsPath
 from typing import Literal
+
+from jmlanim.records import entity, record
 
 Severity = Literal["error", "warning", "note"]
 _CONTEXT = 100  # characters shown before a span; a generated file may be one long line
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Source:
     """A text with `\\n` line ends, under the path that the user gave for it."""
 
@@ -35,7 +36,7 @@ class Source:
         return self.text[start : end if end >= 0 else None]
 
 
-@dataclass(frozen=True)
+@record
 class Span:
     """Characters `start` up to, not including, `end`. Lines and columns count from 1."""
 
@@ -84,7 +85,7 @@ class Span:
 NOWHERE = Span(Source("<built-in>", ""), 0, 0)
 
 
-@dataclass(frozen=True)
+@record
 class Diagnostic:
     severity: Severity
     code: str

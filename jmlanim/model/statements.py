@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.expressions import Call, Expr, FieldAccess, Index, New, Variable
+from jmlanim.records import entity
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Invoke:
     """Call a method or constructor. Its receiver and arguments may hold further calls and creations.
 
@@ -24,7 +24,7 @@ class Invoke:
     repeat: int = 1
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Bind:
     """Name a value. Binding a name again makes a new `Variable`."""
 
@@ -32,13 +32,13 @@ class Bind:
     value: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Assign:
     place: FieldAccess | Index
     value: Expr
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Assume:
     """Keep the instances in which the predicate holds; without one, those in which the properties do."""
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, TypeAlias
 
+from jmlanim.records import record
+
 if TYPE_CHECKING:
     from jmlanim.model.classes import ClassDecl
 
@@ -30,7 +32,7 @@ class Primitive(Enum):
         return self.value
 
 
-@dataclass(frozen=True)
+@record
 class ClassType:
     """A raw type has no arguments. `? extends X` is read as `X`, any other wildcard as `Object`."""
 
@@ -42,7 +44,7 @@ class ClassType:
         return self.decl.nested_name + arguments
 
 
-@dataclass(frozen=True)
+@record
 class ArrayType:
     element: Type
 
@@ -50,7 +52,7 @@ class ArrayType:
         return f"{self.element}[]"
 
 
-@dataclass(frozen=True)
+@record
 class SeqType:
     """A finite mathematical sequence: a value, never null. The library builds sets and maps on it."""
 

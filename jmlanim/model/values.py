@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol, TypeAlias
 
 from jmlanim.model.classes import ClassDecl, Field, Method
 from jmlanim.model.types import Type
+from jmlanim.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Reference:
     """An object, an array or a string. `type` is its erased dynamic type."""
 
@@ -19,18 +19,18 @@ class Reference:
     type: Type
 
 
-@dataclass(frozen=True)
+@record
 class EnumValue:
     decl: ClassDecl
     ordinal: int
 
 
-@dataclass(frozen=True)
+@record
 class TypeValue:
     denoted: Type
 
 
-@dataclass(frozen=True)
+@record
 class Boxed:
     """Boxes have no identity here: equal primitives give the same box."""
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from jmlanim.records import record
 from jmlanim.solver.store import Fact
 from jmlanim.solver.term import Value
 
@@ -20,19 +20,19 @@ class Undetermined(Exception):
     """A value or verdict is out of reach; the message says why."""
 
 
-@dataclass(frozen=True)
+@record
 class Yes:
     model: Model
 
 
-@dataclass(frozen=True)
+@record
 class No:
     """`bound` is None for a proof, and otherwise names the limit within which nothing was found."""
 
     bound: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Unknown:
     reason: str
 
@@ -40,7 +40,7 @@ class Unknown:
 Answer = Yes | No | Unknown
 
 
-@dataclass(frozen=True)
+@record
 class Extreme:
     """`value` is attained, or None for unbounded. Unless `exact`, there may be values beyond it."""
 
@@ -48,7 +48,7 @@ class Extreme:
     exact: bool
 
 
-@dataclass(frozen=True)
+@record
 class Range:
     """Ascending intervals whose outer ends are attained; None is an unbounded end.
 
@@ -63,7 +63,7 @@ class Range:
     gappy: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Core:
     """Facts in conflict, in their original order. `minimal`: each is known to be needed."""
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
+from jmlanim.records import record
 from jmlanim.solver.answers import No, Undetermined
 from jmlanim.solver.budget import Budget, OutOfTime
 from jmlanim.solver.intervals import Interval
@@ -32,7 +33,7 @@ _LAST_ROUNDS = 12
 _MODESTY_ATTEMPTS = 4
 
 
-@dataclass(frozen=True)
+@record
 class Found:
     """The cells that the formulas read. `optimal`: no solution has a larger objective.
 
@@ -44,7 +45,7 @@ class Found:
     optimal: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Search:
     """One query's means and limits."""
 

@@ -1,8 +1,8 @@
 """What a back end is asked and answers. It sees a fold as an unknown, and a definition not at all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from jmlanim.records import record
 from jmlanim.solver.intervals import Interval, magnitude, meet
 from jmlanim.solver.numbers import clamp
 from jmlanim.solver.term import FLOATS, Sort, Term, Value, outside_folds, subterms
@@ -20,7 +20,7 @@ class GaveUp(Exception):
     """The back end used up its share of the effort."""
 
 
-@dataclass(frozen=True)
+@record
 class Solution:
     """A value for each unknown."""
 
@@ -28,7 +28,7 @@ class Solution:
     optimal: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Conflict:
     """There is no solution under these assumptions; with none, there is no solution at all."""
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
+from jmlanim.records import record
 from jmlanim.solver.answers import Undetermined
 from jmlanim.solver.evaluate import Evaluator, Query
 from jmlanim.solver.linear import summands
@@ -22,7 +22,7 @@ _MOST_SOUGHT = 1
 _RULES_PER_SITE = 12
 
 
-@dataclass(frozen=True)
+@record
 class _Site:
     """An application to be given a rule. Inside a `forall`, it has a `variable` and holds under `scope`."""
 

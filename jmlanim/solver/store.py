@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
+from jmlanim.records import entity
 from jmlanim.solver import intervals
 from jmlanim.solver.intervals import Interval
 from jmlanim.solver.knowledge import Entry, Knowledge
@@ -26,7 +26,7 @@ _NARROWINGS_PER_SUBJECT = 3
 _Watchers = tuple[Term, "_Watchers | None"]
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Fact:
     term: Term
     origin: object = None

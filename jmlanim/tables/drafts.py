@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from jmlanim.analysis.findings import Place
 from jmlanim.model.source import Diagnostic, InputError, Severity, Source, Span
+from jmlanim.records import record
 from jmlanim.tables.conditions import Condition
 from jmlanim.tables.pict import Model
 
@@ -47,7 +48,7 @@ class Cell(NamedTuple):
         return f"{letters}{self.row}"
 
 
-@dataclass(frozen=True)
+@record
 class _Position(Span):
     """A line and a column of a file whose text is not at hand, held as `start` and `end`."""
 

@@ -10,6 +10,7 @@ from jmlanim.behaviors import Behavior, graph_of
 from jmlanim.model.classes import Method
 from jmlanim.model.contracts import Case
 from jmlanim.model.expressions import Expr
+from jmlanim.records import record
 from jmlanim.testgen.logic import Atom, Formula, all_of
 
 
@@ -65,7 +66,7 @@ class Goal:
         return [all_of(self.condition, self.wish), self.condition] if self.wish else [self.condition]
 
 
-@dataclass(frozen=True)
+@record
 class _Refused(Exit):
     """A disabled operation has no outcome, and a test can expect just that."""
 

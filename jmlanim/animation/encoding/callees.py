@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
@@ -16,6 +16,7 @@ from jmlanim.model.contracts import Represents
 from jmlanim.model.expressions import Call, Comparison, Expr, Quantifier, Result, conjuncts, walk
 from jmlanim.model.source import Span
 from jmlanim.model.types import ClassType, Type, is_floating, is_reference, substituted
+from jmlanim.records import record
 from jmlanim.solver import Term
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def _is_plain(expr: Expr) -> bool:
     return not any(isinstance(node, Call | Quantifier) for node in walk(expr))
 
 
-@dataclass(frozen=True)
+@record
 class PureMethod:
     method: Method
     use_definition: bool
@@ -156,7 +157,7 @@ class PureMethod:
                         encoder.conditions.absorb(terms, Conditions(known=known), guard)
 
 
-@dataclass(frozen=True)
+@record
 class ModelField:
     field: Field
     represents: Represents | None

@@ -9,7 +9,7 @@ only where a candidate solution reaches them.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -30,6 +30,7 @@ from jmlanim.model.types import (
     substituted,
     type_arguments,
 )
+from jmlanim.records import record
 from jmlanim.solver import Function, Sort, Term
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ _PARTS = ("defined", "known", "older")
 Key = TypeVar("Key", bound=Hashable)
 
 
-@dataclass(frozen=True)
+@record
 class Target:
     """The declaration that runs, and whether its body's definition can be trusted to be the one."""
 
@@ -106,7 +107,7 @@ def _callees(
     return [(PureMethod(target.method, target.defined), guard) for target, guard in choices]
 
 
-@dataclass(frozen=True)
+@record
 class Overrides:
     """The many overrides of a predicate such as `equals`, as one function that is unfolded on demand."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from jmlanim.animation.encoding.demands import Origin
@@ -13,13 +13,14 @@ from jmlanim.model.contracts import Case, Clause, OldClause, Signals
 from jmlanim.model.expressions import Expr, Name, Unary, conjunction, conjuncts, walk
 from jmlanim.model.printing import spelled
 from jmlanim.model.types import Primitive
+from jmlanim.records import record
 from jmlanim.solver import Term
 
 if TYPE_CHECKING:
     from jmlanim.animation.encoding.encoder import Encoder, Scope
 
 
-@dataclass(frozen=True)
+@record
 class Part:
     """One conjunct of a clause, or the definedness of an `old` clause."""
 
@@ -28,7 +29,7 @@ class Part:
     predicate: Predicate
 
 
-@dataclass(frozen=True)
+@record
 class Entered:
     case: Case
     applies: Term  # the precondition is defined and true

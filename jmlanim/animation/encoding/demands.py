@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from jmlanim.animation.encoding.values import Conditions, Hazard, Predicate
@@ -11,13 +10,14 @@ from jmlanim.model.contracts import Clause
 from jmlanim.model.expressions import Expr
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import NOWHERE, Span
+from jmlanim.records import entity, record
 from jmlanim.solver import Fact, Term, Terms
 
 if TYPE_CHECKING:
     from jmlanim.animation.encoding.encoder import Scope
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Origin:
     """Why a constraint is there: a `clause`, an `implicit` default, the user's `choice`, or the
     `structure` of the heap, which explanations leave out."""
@@ -38,7 +38,7 @@ class Origin:
         return Origin("clause", text, step, clause.span if whole else part.span, clause, part, scope, subject)
 
 
-@dataclass(frozen=True)
+@record
 class Demand:
     """Where `guard` holds, the predicate must be defined and true."""
 

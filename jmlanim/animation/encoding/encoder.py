@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TypeVar, TypeVarTuple
 
 from jmlanim.animation.encoding import arithmetic, calls, intrinsics, quantifiers, typing
@@ -40,13 +40,14 @@ from jmlanim.model.types import (
     substituted,
     unboxed,
 )
+from jmlanim.records import record
 from jmlanim.solver import Term, Terms
 
 Outcome = TypeVar("Outcome")
 Arguments = TypeVarTuple("Arguments")
 
 
-@dataclass(frozen=True)
+@record
 class Scope:
     heap: Heap
     before: Heap | None = None  # what `\\old` reads, if that is another heap

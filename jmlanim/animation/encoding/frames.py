@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from jmlanim.animation.encoding import typing
@@ -25,10 +25,11 @@ from jmlanim.model.contracts import (
 )
 from jmlanim.model.expressions import This
 from jmlanim.model.types import ArrayType, ClassType, Primitive, Type, is_reference, is_subtype
+from jmlanim.records import record
 from jmlanim.solver import Term
 
 
-@dataclass(frozen=True)
+@record
 class Place:
     """A cell, or with parts left out, any of several: no `slot` is any slot of the owner, no `index`
     any element, and neither `slot` nor `owner` any static field."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
@@ -15,6 +15,7 @@ from jmlanim.animation.encoding.values import Seq, Symbolic, Unsupported
 from jmlanim.model.classes import Field
 from jmlanim.model.source import NOWHERE
 from jmlanim.model.types import SeqType
+from jmlanim.records import record
 from jmlanim.solver import Function, Term
 
 Cell = tuple[Slot, tuple[Term, ...]]
@@ -25,7 +26,7 @@ class Change(Protocol):
         """Whether this cell of an object that already exists may change."""
 
 
-@dataclass(frozen=True)
+@record
 class Rules:
     """How a layer's own cells may be filled."""
 
@@ -168,7 +169,7 @@ class Heap:
         return self.terms.apply(self._functions[slot], *arguments)
 
 
-@dataclass(frozen=True)
+@record
 class _Anything:
     heap: Heap
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from jmlanim.animation.encoding.heap import PLAIN, Heap, Rules
 from jmlanim.animation.encoding.reach import Reached
@@ -13,10 +13,11 @@ from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.contracts import Case
 from jmlanim.model.options import Options
 from jmlanim.model.types import TypeArguments
+from jmlanim.records import record
 from jmlanim.solver import Store
 
 
-@dataclass(frozen=True)
+@record
 class Setting:
     """Where a call happens. `roots` are the named objects; without them the state is an arbitrary one."""
 
@@ -28,7 +29,7 @@ class Setting:
     step: int = 0
 
 
-@dataclass(frozen=True)
+@record
 class Invocation:
     method: Method
     receiver: Reached | None  # for a constructor, the enclosing instance if it needs one
@@ -37,7 +38,7 @@ class Invocation:
     virtual: bool = True
 
 
-@dataclass(frozen=True)
+@record
 class Exit:
     """How a call is to end. With nothing set, it returns normally in any of its behaviours."""
 
@@ -60,7 +61,7 @@ class Exit:
         return self.throws is behavior.thrown
 
 
-@dataclass(frozen=True)
+@record
 class Variation:
     """Departures from the plain meaning, by which a question finds out what is to blame."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from jmlanim.animation.encoding import typing
@@ -22,6 +21,7 @@ from jmlanim.model.types import (
     substituted,
     unboxed,
 )
+from jmlanim.records import record
 from jmlanim.solver import Sort, Term, Terms
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def for_all_below(terms: Terms, length: Term, body: Callable[[Term], Term]) -> T
     return terms.fold("forall", lambda index: (terms.true, body(index)), terms.integer(0), last)
 
 
-@dataclass(frozen=True)
+@record
 class Domain:
     """A variable that runs from `low` to `high`, within `limits`. Terms are built once over `unknown`,
     and closed into as many folds as their value, definedness and promises need."""

@@ -25,6 +25,7 @@ from jmlanim.model.types import (
     substituted,
     type_arguments,
 )
+from jmlanim.records import record
 from jmlanim.solver import Term
 
 # Past these, the search stops and says that it is incomplete.
@@ -33,7 +34,7 @@ MAX_KNOWN_LENGTH = 1000
 MAX_CLASSES = 16
 
 
-@dataclass(frozen=True)
+@record
 class Reached:
     """Where `guard` holds, `path` leads to the object `reference`."""
 
@@ -54,7 +55,7 @@ class Reach:
         return not self.loose_types
 
 
-@dataclass(frozen=True)
+@record
 class Knowledge:
     """What a state knows, as far as that keeps its terms small."""
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Literal
 
 from jmlanim.model.classes import Field, Method
 from jmlanim.model.types import Primitive, Type, TypeVariable, is_reference
+from jmlanim.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Slot:
     """
     | Kind | Arguments | Cell |

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from jmlanim.model.source import Diagnostic, Span
 from jmlanim.model.types import Primitive, Type
+from jmlanim.records import entity, record
 from jmlanim.solver import Sort, Term, Terms
 
 
@@ -19,7 +20,7 @@ class Unsupported(Exception):
         super().__init__(self.diagnostic.headline())
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Seq:
     """A sequence is a length and a way to read an element, so it needs no sort of its own."""
 
@@ -71,7 +72,7 @@ def sort_of(type_: Type) -> Sort:
     return _SORTS.get(type_, Sort.INT)
 
 
-@dataclass(frozen=True)
+@record
 class Hazard:
     """Where `condition` holds, evaluation reaches `span` and is undefined there."""
 
@@ -108,7 +109,7 @@ class Conditions:
         self.hazards += (Hazard(terms.and_(guard, h.condition), h.span, h.reason) for h in inner.hazards)
 
 
-@dataclass(frozen=True)
+@record
 class Predicate:
     """An encoded boolean expression."""
 

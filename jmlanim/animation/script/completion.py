@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from jmlanim.animation.script.offers import methods_of
@@ -15,6 +14,7 @@ from jmlanim.model.options import OPTIONS
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.model.types import ArrayType, ClassType, SeqType, Type, erased
 from jmlanim.parse.objectz.symbols import MACROS
+from jmlanim.records import record
 
 STATEMENTS = {
     "assume": "add a constraint",
@@ -46,7 +46,7 @@ _JML_WORDS = ("\\old", "\\forall", "\\exists", "\\sum", "\\num_of", "\\max", "\\
 _RECEIVER = re.compile(r"((?:[\w$]+(?:\([^()]*\)|\[[^\[\]]*\])*\.)+)$")
 
 
-@dataclass(frozen=True)
+@record
 class Completion:
     """`text` replaces the line from `start` on."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from jmlanim.animation.describing import Describer
@@ -21,11 +20,12 @@ from jmlanim.model.expressions import Open, walk
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.model.statements import Invoke
 from jmlanim.model.types import ClassType, Primitive, TypeVariable, erased
+from jmlanim.records import entity, record
 
 Verdict = Literal["possible", "impossible", "undecided"]
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Way:
     """How a call may end. `suffix` is what a script writes after the call to choose it."""
 
@@ -35,7 +35,7 @@ class Way:
     behavior: Behavior | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Operation:
     """`ways` are the behaviours. `other_ways` take any normal one, or an implicit exception."""
 
@@ -66,7 +66,7 @@ class Operation:
         return f"{binding}{self.head}({', '.join(written)}) {way.suffix}".rstrip()
 
 
-@dataclass(frozen=True)
+@record
 class Offer:
     verdict: Verdict
     ranges: tuple[tuple[str, str], ...] = ()  # each parameter, and the values that it is left

@@ -16,7 +16,7 @@ from jmlanim.animation.expectations import blame_for, violation_text
 from jmlanim.animation.instantiation import Undecided
 from jmlanim.animation.parts import Part
 from jmlanim.animation.remarks import remarks
-from jmlanim.animation.script import history, insights, questions
+from jmlanim.animation.script import history, questions
 from jmlanim.animation.script.history import STEP_OPTIONS, Node
 from jmlanim.animation.script.report import Report, worst
 from jmlanim.animation.script.stepping import attempt, without_behavior
@@ -188,14 +188,8 @@ class Session:
                 self._back(rest.number("`back`", 10**9 - 1) if rest else 1, text.span)
             case "reset":
                 self.current = self.root
-            case "tree":
-                insights.draw_tree(self.root, self.current, rest, report)
-            case "offers":
-                insights.list_offers(self.state, rest, report)
-            case "changes":
-                insights.list_changes(self.steps, report)
-            case "counterexample":
-                insights.list_counterexamples(self.steps, report)
+            case "tree" | "offers" | "changes" | "counterexample":
+                self._give_insight(word, rest, report)
             case "next":
                 self._next(text.span, report)
             case "expect":
@@ -206,6 +200,19 @@ class Session:
                 questions.why(self.state, rest, report)
             case _:
                 self._advance(self.current, *attempt(self.state, text), text.span, report)
+
+    def _give_insight(self, word: str, rest: Text, report: Report) -> None:
+        from jmlanim.animation.script import insights  # few scripts need it, and all would wait for it
+
+        match word:
+            case "tree":
+                insights.draw_tree(self.root, self.current, rest, report)
+            case "offers":
+                insights.list_offers(self.state, rest, report)
+            case "changes":
+                insights.list_changes(self.steps, report)
+            case _:
+                insights.list_counterexamples(self.steps, report)
 
     def _advance(
         self, parent: Node, outcome: Step | Refusal, written: str, span: Span, report: Report

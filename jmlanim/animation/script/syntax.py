@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from jmlanim.model.source import InputError, Source, Span
+from jmlanim.records import record
 
 QUESTIONS = ("expect", "show", "tree", "why", "offers", "changes", "counterexample")
 KEYWORDS = (
@@ -33,7 +33,7 @@ _ASSIGNMENT = re.compile(r"(?<![=!<>])=(?![=>])")
 _DECLARATION = re.compile(rf"(?:final\s+)?(?:(\S.*?[\s>\]])\s*)??({_NAME})")
 
 
-@dataclass(frozen=True)
+@record
 class Text:
     """A stretch of a line. In `masked`, the insides of string and character literals are blanked."""
 
@@ -99,7 +99,7 @@ def lines_of(source: Source) -> Iterator[tuple[Text, str]]:
         yield Text(source, start, code.rstrip().rstrip(";")).part(0), line
 
 
-@dataclass(frozen=True)
+@record
 class Action:
     """`[repeat N] [[TYPE] NAME = | PLACE =] VALUE [throws E] [case N] [behavior N]`"""
 

@@ -22,12 +22,13 @@ from jmlanim.model.interpreter.scope import (
 from jmlanim.model.printing import spelled
 from jmlanim.model.types import ClassType, erased, is_reference, is_subtype
 from jmlanim.model.values import Value, World
+from jmlanim.records import record
 
 if TYPE_CHECKING:
     from jmlanim.model.interpreter.evaluation import Evaluation
 
 
-@dataclass(frozen=True)
+@record
 class Admission:
     """A case whose precondition holds. `scope` is at entry, and has its parameters and `old` variables."""
 

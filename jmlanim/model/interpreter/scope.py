@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from jmlanim.model.arithmetic import fits
 from jmlanim.model.classes import ClassDecl, Field
@@ -11,6 +11,7 @@ from jmlanim.model.expressions import Variable
 from jmlanim.model.source import Span
 from jmlanim.model.types import ClassType, Type, erased
 from jmlanim.model.values import Boxed, EnumValue, Reference, TypeValue, Value, World
+from jmlanim.records import record
 
 MOST_VALUES = 100_000  # that one quantifier, sequence or new array may have
 
@@ -33,14 +34,14 @@ class WitnessMismatch(Exception):
         self.reason = reason
 
 
-@dataclass(frozen=True)
+@record
 class LocalArray(Reference):
     """An array that an expression made. No world holds it, but `World.result` may be given one."""
 
     elements: tuple[Value, ...] = field(compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Scope:
     """Without `before`, `\\old(e)` is `e` and every object is `\\fresh`."""
 

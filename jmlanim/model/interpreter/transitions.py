@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.model.classes import ClassDecl, Field, Method
 from jmlanim.model.contracts import Clause
@@ -15,9 +15,10 @@ from jmlanim.model.interpreter.scope import Scope, Undefined, class_with, finger
 from jmlanim.model.source import Span
 from jmlanim.model.types import Type
 from jmlanim.model.values import Reference, Value, World
+from jmlanim.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Objection:
     span: Span
     message: str
@@ -53,7 +54,7 @@ class _Watched:
         return self.world.objects(type_)
 
 
-@dataclass(frozen=True)
+@record
 class Transition:
     evaluation: Evaluation
     method: Method

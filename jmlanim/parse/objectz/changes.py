@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 from jmlanim.model import expressions as ex
@@ -15,9 +15,10 @@ from jmlanim.parse.objectz.logic import TRUE
 from jmlanim.parse.objectz.meaning import Phase
 from jmlanim.parse.objectz.state import Attribute
 from jmlanim.parse.resolve.build import substitute
+from jmlanim.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Change:
     """With an `index`, there is one for each of its values from 0 to `last`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.types import ClassType
@@ -12,11 +12,12 @@ from jmlanim.parse.objectz.meaning import Place
 from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.syntax import Node, fault, free_names, sides
 from jmlanim.parse.objectz.values import Plain, Value
+from jmlanim.records import record
 
 Enumerator = Callable[[Node, Sequence[str]], ClassDecl]
 
 
-@dataclass(frozen=True)
+@record
 class Formula:
     """A name that stands for a phrase. `declared` is the set that it was declared to be in."""
 

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.parse.objectz import tokens
 from jmlanim.parse.objectz.phrases import Parser
 from jmlanim.parse.objectz.syntax import Node
 from jmlanim.parse.objectz.tokens import NEWLINE, Token
+from jmlanim.records import entity
 
 _TEMPLATES = ("\\relation", "\\function", "\\generic")
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Document:
     source: Source
     paragraphs: tuple[Node, ...]  # a class that is written in several boxes is one

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.syntax import Node, as_error, fault, renamed, substituted
+from jmlanim.records import record
 
 MAX_ITEMS = 2000
 DEFINITIONS = ("given", "free", "abbreviation", "axdef")
 
 
-@dataclass(frozen=True)
+@record
 class Flat:
     """Schemas of one name are conjoined. Visibility is not inherited."""
 

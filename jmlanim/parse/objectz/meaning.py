@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Protocol
 
 from jmlanim.model import expressions as ex
@@ -36,6 +36,7 @@ from jmlanim.parse.objectz.values import (
     pair,
 )
 from jmlanim.parse.resolve.class_names import suggestion
+from jmlanim.records import record
 
 # Reads a field in one state: before an operation, after it, or between two halves of one.
 Phase = Callable[[Expr | None, Field], Expr]
@@ -76,7 +77,7 @@ def located(node: Node) -> Iterator[None]:
         raise unsupported(node, str(error)) from None
 
 
-@dataclass(frozen=True)
+@record
 class Place:
     names: Names
     this: Expr | None = None

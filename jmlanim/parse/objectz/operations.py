@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import reduce
 
 from jmlanim.model import expressions as ex
@@ -21,13 +21,14 @@ from jmlanim.parse.objectz.unfolding import precondition_of
 from jmlanim.parse.objectz.values import TRUTH, Beyond, Kind, Power, Scalar, Value, expr_of, is_a
 from jmlanim.parse.resolve.build import substitute
 from jmlanim.parse.resolve.class_names import suggestion
+from jmlanim.records import record
 
 MOST_IN_SEQUENCE = 4
 # Gives the value of an input, an output or an auxiliary variable, and the same one each time.
 Ports = Callable[[str, Kind], Value]
 
 
-@dataclass(frozen=True)
+@record
 class Operation:
     ports: Mapping[str, Kind]
     changes: Sequence[Change]

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from jmlanim.parse.objectz import symbols
 from jmlanim.parse.objectz.symbols import APPLICATION, MINUS, NEGATION, PRODUCT, RELATION, TIGHTEST
 from jmlanim.parse.objectz.syntax import Node
+from jmlanim.records import record
 
 _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _DISTRIBUTED = {"∧": "⋀", "[]": "⫿", "⨟": "⨟"}
 
 
-@dataclass(frozen=True)
+@record
 class Printer:
     latex: bool = False
 

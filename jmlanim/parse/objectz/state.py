@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count, islice
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from jmlanim.parse.objectz.meaning import Phase, Place, located, now, written
 from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.syntax import Node, as_error, fault, sides, unsupported
 from jmlanim.parse.objectz.values import Beyond, Kind, Scalar, Set, Value, is_a, objects_of
+from jmlanim.records import entity, record
 
 if TYPE_CHECKING:
     from jmlanim.parse.objectz.specification import Specification
@@ -29,7 +30,7 @@ _BINDING_SIGNS = ("@", "•", "\\spot", "\\forall", "\\exists", "\\{")
 _ROOM_FOR_A_SET = 1000  # of references, for the objects that Init puts in one set or sequence
 
 
-@dataclass(frozen=True)
+@record
 class Claim:
     """An `implied` one follows from a declaration."""
 
@@ -38,7 +39,7 @@ class Claim:
     implied: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Attribute:
     declared: Node
     kind: Kind

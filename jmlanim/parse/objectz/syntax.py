@@ -25,15 +25,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.model.source import NOWHERE, InputError, Span
+from jmlanim.records import entity
 
 _SIGNATURE = ("delta", "declare", "secondary")
 _NAMING = (*_SIGNATURE, "name", "operation", "abbreviation")
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Node:
     kind: str
     text: str = ""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jmlanim.model.source import Source, Span
 from jmlanim.parse.objectz import symbols
+from jmlanim.records import record
 
 TOP_LEVEL = ("class", "zed", "axdef", "gendef", "uniqdef", "syntax")
 BOXES = (*TOP_LEVEL, "state", "init", "op", "schema", "anonschema", "const", "type")
@@ -53,7 +54,7 @@ _CONTINUES_AFTER = _INFIX | {*"([{⟨⦇¬∀∃λμ⋀⫿;", "∃₁", "if", "l
 _CONTINUES_BEFORE = (_INFIX - {"↾"}) | set(")]}⟩⦈")
 
 
-@dataclass(frozen=True)
+@record
 class Token:
     """`kind` is `name`, `prefix`, `relation`, `number`, `symbol`, `begin` or `end`."""
 
@@ -62,7 +63,7 @@ class Token:
     span: Span
 
 
-@dataclass(frozen=True)
+@record
 class Lexed:
     boxes: list[list[Token]]  # each from its `begin` on
     inputs: list[tuple[str, Span]]

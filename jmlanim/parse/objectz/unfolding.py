@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 from jmlanim.model.source import InputError
@@ -18,11 +18,12 @@ from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.state import State
 from jmlanim.parse.objectz.syntax import Node, free_names, sides, substituted, unsupported, unused
 from jmlanim.parse.objectz.values import Scalar
+from jmlanim.records import record
 
 _TRUE = Node("name", "true")
 
 
-@dataclass(frozen=True)
+@record
 class Variable:
     """An attribute of the class or of a component, with what the state schema says of it."""
 
@@ -30,7 +31,7 @@ class Variable:
     invariant: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Unfolded:
     """Attributes appear in the predicates as names such as `a.level` and `a.level'`."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from jmlanim.model import expressions as ex
@@ -12,6 +11,7 @@ from jmlanim.model.expressions import Expr
 from jmlanim.model.types import ClassType, Type
 from jmlanim.parse.objectz import logic
 from jmlanim.parse.objectz.logic import BOOLEAN, INTEGER, ONE, TRUE, ZERO, Gathering, compared
+from jmlanim.records import record
 
 
 class Mismatch(Exception):
@@ -22,7 +22,7 @@ class Beyond(Exception):
     """The phrase at hand is not supported. The message names what it needs."""
 
 
-@dataclass(frozen=True)
+@record
 class Plain:
     """A number, a truth value, a constant of a free type or given set, or an object of one of `classes`."""
 
@@ -34,7 +34,7 @@ class Plain:
         return " ∪ ".join(each.name for each in self.classes) or names.get(self.type, str(self.type))
 
 
-@dataclass(frozen=True)
+@record
 class Product:
     parts: tuple[Kind, ...]
 
@@ -42,7 +42,7 @@ class Product:
         return f"({' × '.join(map(str, self.parts))})"
 
 
-@dataclass(frozen=True)
+@record
 class Power:
     element: Kind | None  # None for an empty one
     ordered: bool = False  # a sequence
@@ -55,13 +55,13 @@ Kind: TypeAlias = Plain | Product | Power
 NUMBER, TRUTH = Plain(INTEGER), Plain(BOOLEAN)
 
 
-@dataclass(frozen=True)
+@record
 class Scalar:
     expr: Expr
     kind: Plain
 
 
-@dataclass(frozen=True)
+@record
 class Tuple:
     parts: tuple[Value, ...]
 
@@ -70,7 +70,7 @@ class Tuple:
         return Product(tuple(each.kind for each in self.parts))
 
 
-@dataclass(frozen=True)
+@record
 class Sequence:
     """`at` counts from 0, and is for indices in range only. `shape` is what its storage must meet."""
 
@@ -93,7 +93,7 @@ class Sequence:
 Fold: TypeAlias = Callable[[Gathering, Callable[["Value"], Expr]], Expr]
 
 
-@dataclass(frozen=True)
+@record
 class Set:
     """`each` goes through the members, perhaps with repeats, and `once` without; not every set can.
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from jmlanim.model.expressions import (
     Arithmetic,
@@ -25,13 +24,14 @@ from jmlanim.model.expressions import (
 from jmlanim.model.types import ClassType, SeqType, erased, is_integral
 from jmlanim.parse.resolve import build
 from jmlanim.parse.resolve.names import access
+from jmlanim.records import record
 
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "==", "==": "!="}
 _MEMBERSHIP = {"contains": "values", "has": "values", "containsValue": "values", "containsKey": "keys"}
 _VIEWS = {"keySet": "keys", "values": "values"}
 
 
-@dataclass(frozen=True)
+@record
 class _Order:
     """`small + gap <= big`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import Expr, Name, Overflow, This, Variable
@@ -13,6 +13,7 @@ from jmlanim.parse.files import Unit
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.resolve import class_names
 from jmlanim.parse.resolve.universe import Universe
+from jmlanim.records import entity, record
 
 _PRIMITIVES = {each.value: each for each in Primitive if each is not Primitive.NULL}
 _MODEL_CLASSES = {"\\set": "set", "\\map": "map", "\\locset": "JMLDataGroup", "\\datagroup": "JMLDataGroup"}
@@ -20,7 +21,7 @@ _MODES = {f"spec_{mode.value}_math": mode for mode in Overflow}
 DATA_GROUP = "org.jmlspecs.lang.JMLDataGroup"
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Untyped(Expr):
     """An expression that takes the type its place needs: `?x`, or a member of a class without source.
 
@@ -31,7 +32,7 @@ class Untyped(Expr):
     open: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Scope:
     universe: Universe
     unit: Unit | None  # None in a script
