@@ -34,7 +34,7 @@ def in_mermaid(text: str) -> str:
 
 def in_plantuml(text: str) -> str:
     """What could read as Creole, a tag or a call of the preprocessor is encoded."""
-    return re.sub(r"[^\w .,;:()!+?]|_", lambda sign: f"<U+{ord(sign[0]):04X}>", text)
+    return re.sub(r"[^\w .,;:()!+?#`]|_|^#", lambda sign: f"<U+{ord(sign[0]):04X}>", text)
 
 
 def _wrapped(text: str, width: int = _LABEL_WIDTH) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -27,6 +28,7 @@ from jmlanim.junit.frames import Frames, is_of_new_object
 from jmlanim.junit.invariants import Invariants
 from jmlanim.junit.members import Heading
 from jmlanim.junit.scope import Scope
+from jmlanim.model import expressions as ex
 from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.contracts import Case, Everything, OldClause
 from jmlanim.model.types import ClassType, Primitive, Type, is_numeric, is_reference
@@ -88,6 +90,8 @@ class _Wrapper:
         return self.lines
 
     def write_guard(self) -> list[str]:
+        if all(barred := [self._barred(case) for case in self.method.cases]):
+            self.lines.append(f"if ({' && '.join(barred)}) return JmlGuard.HOPELESS;")
         self.lines += (f"if ({each.text} == null) return 0;" for each in self._non_null_arguments())
         guards = []
         for number, case in enumerate(self.method.cases, 1):
@@ -95,6 +99,16 @@ class _Wrapper:
             self.lines.append(f"JmlGuard {name} = new JmlGuard(this);")
             self._entry(case, name)
         return [*self.lines, f"return JmlGuard.best({', '.join(guards)});"]
+
+    def _barred(self, case: Case) -> str:
+        """A Java condition under which the state rules the case out, whatever the arguments."""
+        scope, parts = self.own.scope.within(case.method, self.own.arguments), []
+        for clause in (each for each in case.entry if not isinstance(each, OldClause)):
+            for conjunct in ex.conjuncts(clause.expr):
+                if not any(isinstance(node, ex.Name) for node in ex.walk(conjunct)):
+                    with suppress(Uncheckable):
+                        parts.append(f"() -> {self.translator.code(conjunct, scope).text}")
+        return f"JmlGuard.anyFalse(this, {', '.join(parts)})" if parts else ""
 
     def _non_null_arguments(self) -> list[Code]:
         pairs = zip(self.own.arguments, self.method.parameters, strict=True)

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Literal, TypeAlias
 
-from jmlanim.model.source import InputError
+from jmlanim.model.source import Diagnostic, InputError
 from jmlanim.monitor.automaton import Label, TooAmbiguous
 from jmlanim.monitor.judges import After, Before, Breach, Exact, Forbidden, Judge, Pattern, Possible
 from jmlanim.monitor.names import Mention, check_names, watched_for
 from jmlanim.monitor.runs import Runs
 from jmlanim.monitor.scenarios import Scenario
-from jmlanim.monitor.trace import THREAD, Call, Fields, Kind, Mark, Trace
+from jmlanim.monitor.trace import RECEIVER, SENDER, STATIC, THREAD, Call, Fields, Kind, Mark, Trace
 from jmlanim.monitor.verdict import EXIT, MOST_CALLS_SHOWN, TOO_AMBIGUOUS, Verdict, Violation, alternatives
 from jmlanim.tables.text import counted
+
+_MOST_COMPARED = 1000
 
 Mode: TypeAlias = Literal["exact", "possible", "forbidden", "after", "before"]
 
@@ -59,7 +62,8 @@ def _mentions(scenario: Scenario) -> Iterator[Mention]:
 
 def _label(scenario: Scenario, kind: Kind) -> Label:
     senders = set(kind.sender.roles)
-    if not senders & (scenario.classes.keys() - scenario.actors):
+    # A `main` often lies in one of the diagram's classes, and is no lifeline for all that.
+    if kind.origin == "static" or not senders & (scenario.classes.keys() - scenario.actors):
         senders |= {"", *scenario.actors}
     return frozenset(
         message
@@ -70,12 +74,27 @@ def _label(scenario: Scenario, kind: Kind) -> Label:
     )
 
 
+def _mixed_lifeline(calls: Sequence[tuple[Label, Fields]], twins: Container[str]) -> str:
+    players: dict[str, bytes] = {}
+    for label, fields in calls:
+        for message in label:
+            for role, number in ((message.sender, fields[SENDER]), (message.receiver, fields[RECEIVER])):
+                if (
+                    role
+                    and role not in twins
+                    and number != STATIC
+                    and players.setdefault(role, number) != number
+                ):
+                    return role
+    return ""
+
+
 @dataclass
 class _Strand:
     """One trace. Only its first violation is told, as the rest may follow from that."""
 
     judge: Judge
-    recent: deque[Fields] = field(default_factory=lambda: deque(maxlen=MOST_CALLS_SHOWN))
+    recent: deque[tuple[Label, Fields]] = field(default_factory=lambda: deque(maxlen=MOST_CALLS_SHOWN))
     length: int = 0
     violated: bool = False
 
@@ -88,6 +107,8 @@ class _Check:
         self._runs = Runs()
         self._unfinished: list[Violation] = []  # violations, unless the run turns out to have been stopped
         self._occurrences = self._shared = 0
+        # For each occurrence, a lifeline that several objects played. None once there was one without.
+        self._mixed: list[str] | None = [] if conduct.mode in ("possible", "forbidden") else None
         # Of the attempt at the scenario that got furthest.
         self._closest: tuple[list[str], list[Call]] = self._scenario.awaited(self._scenario.nowhere), []
 
@@ -99,6 +120,12 @@ class _Check:
             self._settle()
         self._runs.remark(verdict, silence_matters=not possible)
         verdict.cover(self._scenario.follower)
+        if self._mixed:
+            message = (
+                f"each occurrence of {self._scenario.name} that was compared mixes objects on one lifeline"
+            )
+            remedy = f"calls are matched by class; in the first, several objects play {self._mixed[0]}"
+            verdict.remarks[Diagnostic("warning", "mixed-objects", message, remedy=remedy)] = None
         if self._trigger and verdict.events and not self._occurrences and not verdict.violations:
             verdict.note("no-trigger", f"{self._trigger.name} never occurred, so nothing was owed")
         if self._trigger and self._shared:
@@ -128,10 +155,12 @@ class _Check:
                 strand = strands.get(key) or strands.setdefault(key, _Strand(self._judge()))
                 if strand.violated:
                     continue
-                strand.recent.append(fields)
+                strand.recent.append((labels[0], fields))
                 strand.length += 1
                 if breach := strand.judge.take(*labels):
                     self._list(self._violation(strand, breach, self._trace.call(fields)))
+                if self._mixed is not None and strand.judge.place.may_end:
+                    self._compare_objects(strand)
                 if len(reached) > furthest:
                     furthest = len(reached)
                     self._closest = self._scenario.awaited(strand.judge.place), self._calls(strand)
@@ -141,6 +170,18 @@ class _Check:
                 self._runs.meet(labels, fields, verdict.events)
                 if labels is Mark.EXIT:
                     self._settle()
+
+    def _compare_objects(self, strand: _Strand) -> None:
+        if self._mixed is None or len(self._mixed) == _MOST_COMPARED:
+            return
+        follower, recent, mixed = self._scenario.follower, list(strand.recent), []
+        for first in range(len(recent)):
+            if reduce(follower.step, (label for label, _ in recent[first:]), follower.start).may_end:
+                mixed.append(_mixed_lifeline(recent[first:], self._conduct.scenario.twins))
+        if mixed and all(mixed):
+            self._mixed.append(mixed[-1])
+        else:
+            self._mixed = None
 
     def _end(self, strand: _Strand) -> None:
         judge, verdict = strand.judge, self._verdict
@@ -166,7 +207,7 @@ class _Check:
             self._verdict.violations.append(violation)
 
     def _calls(self, strand: _Strand) -> list[Call]:
-        return [self._trace.call(each) for each in strand.recent]
+        return [self._trace.call(each) for _, each in strand.recent]
 
     def _violation(self, strand: _Strand, breach: Breach, call: Call | None) -> Violation:
         strand.violated = True

@@ -27,6 +27,11 @@ class Lives:
         if created := next((each for each in events if each.method == NEW and not each.optional), None):
             raise InputError("bad-diagram", "only the arrow from `[*]` can create the object", created.span)
         self.events = [each for each in events if each.method != NEW]
+        if not self.events:
+            remedy = "a transition's label starts with the method that takes it"
+            raise InputError(
+                "bad-diagram", "no transition of this state machine has an event", chart.span, remedy
+            )
         self.mentions = [Mention(role, "", chart.span), Mention(role, NEW, chart.span, True), *self.events]
         self.watched = watched_for(self.mentions)
         # Faults of the diagram show before the program runs.
@@ -69,7 +74,7 @@ class _Check:
             return Mark.IGNORED
         if kind.method == NEW:
             return Mark.CREATED
-        return self._labels.get(kind.method, Mark.IGNORED) if kind.relation == "other" else Mark.IGNORED
+        return self._labels.get(kind.method, Mark.IGNORED) if kind.target == "object" else Mark.IGNORED
 
     def _follow(self) -> None:
         """The hot loop. It keeps one position for each live object, and nothing else."""

@@ -52,7 +52,8 @@ def check_names(mentions: Iterable[Mention], census: Census, verdict: Verdict, s
     """`static` says whether a static method will do."""
     for mention in mentions:
         role, method, span, optional = mention
-        if role not in census.watched or (is_name(method) and method not in census.watched[role]):
+        recorded = census.watched.get(role)
+        if method not in (recorded or ()) if is_name(method) else recorded is None and not optional:
             name = f"{role}.{method}" if method else role
             remedy = "a trace holds only what its diagram mentioned, so record it again"
             raise InputError("bad-trace", f"`{name}` was not recorded in this trace", span, remedy)

@@ -18,8 +18,7 @@ def as_text(verdict: Verdict) -> str:
     lines = []
     for each in (each for each in verdict.violations if first[each.kind] is each):
         lines += [*_told(each, verdict.counts[each.kind] - 1), ""]
-    verb = "conforms" if verdict.traces == 1 else "conform"
-    share = f"{verdict.conforming:,} of {counted(verdict.traces, verdict.noun)} {verb}"
+    share = f"{verdict.conforming:,} of {counted(verdict.traces, verdict.noun)} conformed"
     lines.append(f"{share}, with {counted(verdict.events, 'event')}")
     for title, arrows in (
         ("never taken", verdict.never_taken),

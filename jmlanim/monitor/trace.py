@@ -18,6 +18,7 @@ T = TypeVar("T")
 Watched: TypeAlias = Mapping[str, set[str]]  # methods, by the names that the diagram gives their classes
 Fields: TypeAlias = list[bytes]
 SENDER, RECEIVER, THREAD = 1, 2, 3  # among a call's fields
+STATIC = b"0"  # in place of an object's number
 
 
 class Mark(Enum):
@@ -44,7 +45,8 @@ class Kind(NamedTuple):
     """What all calls from one place between objects of two classes share."""
 
     method: str
-    relation: str  # other, self or static
+    origin: str  # object or static
+    target: str  # object, self or static
     sender: Class
     receiver: Class
     place: str
@@ -114,7 +116,7 @@ class Trace:
         """Only while `events` is in the call's process."""
         kind = self._kinds[fields[0]]
         sender, receiver = (
-            each.simple_name + ("" if number == b"0" else f"#{number.decode('ascii', 'replace')}")
+            each.simple_name + ("" if number == STATIC else f"#{number.decode('ascii', 'replace')}")
             for each, number in ((kind.sender, fields[SENDER]), (kind.receiver, fields[RECEIVER]))
         )
         return Call(sender, receiver, kind.method, kind.place, self._threads.get(fields[THREAD], ""))
@@ -125,10 +127,10 @@ class Trace:
         if len(fields) == 2 and fields[0] == b"gone":
             return Mark.GONE
         match words_of(fields):
-            case ["kind", _, method, relation, sender, receiver, file, line]:
+            case ["kind", _, method, origin, target, sender, receiver, file, line]:
                 classes = self._classes[sender], self._classes[receiver]
                 place = f"{file}:{line}" if file and int(line) else file
-                kind = self._kinds[fields[1]] = Kind(method, relation, *classes, place)
+                kind = self._kinds[fields[1]] = Kind(method, origin, target, *classes, place)
                 meanings[fields[1]] = meaning(kind)
                 self._check_roles(kind.receiver)
             case ["type", number, name, *roles]:

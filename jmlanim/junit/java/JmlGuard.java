@@ -1,7 +1,7 @@
 
 /** The precondition of one case, for a driver. It counts the conjuncts that hold, up to the first that does not. */
 final class JmlGuard {
-    static final int ADMITTED = Integer.MAX_VALUE, PERHAPS = ADMITTED - 1;
+    static final int ADMITTED = Integer.MAX_VALUE, PERHAPS = ADMITTED - 1, HOPELESS = -1;
 
     private final JmlLogic logic;
     private int met;
@@ -9,6 +9,13 @@ final class JmlGuard {
 
     JmlGuard(JmlLogic logic) {
         this.logic = logic;
+    }
+
+    static boolean anyFalse(JmlLogic logic, JmlCondition... parts) {
+        for (JmlCondition part : parts) {
+            if (logic.evaluate(part) == JmlTruth.FALSE) return true;
+        }
+        return false;
     }
 
     static int best(JmlGuard... cases) {

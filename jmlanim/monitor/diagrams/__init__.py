@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from jmlanim.model.source import InputError, Span
-from jmlanim.monitor.automaton import TooAmbiguous
+from jmlanim.monitor.automaton import TooAmbiguous, Unsupported
 from jmlanim.monitor.charts import Chart
 from jmlanim.monitor.diagrams import overviews, scxml, sequences, states, xmi
 from jmlanim.monitor.diagrams.elements import root_element
@@ -21,6 +21,8 @@ def read_diagram(path: Path, encoding: str = "utf-8", class_name: str = "") -> C
         path.suffix.lower() != ".md"
     ):
         root = root_element(path, content)
+        if root.tag in ("mxfile", "svg"):
+            raise Unsupported("a draw.io or SVG drawing", root.span, "use PlantUML, Mermaid, SCXML or XMI")
         return scxml.read_scxml(root) if root.tag == "scxml" else xmi.read_xmi(root, class_name)
     text = read_lines(path, encoding)
     if text.kind == "state":

@@ -167,7 +167,9 @@ class _Reader:
         if not name:
             raise line.error("this call has no name", "name its method, or dash the arrow if it is a reply")
         message = Message(name, self._class(sender, False), self._class(receiver, True))
-        arrow = Arrow(f"{message.sender or _BORDER} -> {message.receiver} : {name}", line.span)
+        arrow = Arrow(
+            f"{message.sender + ' ' if message.sender else _BORDER}-> {message.receiver} : {name}", line.span
+        )
         self._scenario.calls.append(term := call(sender, receiver, message, arrow))
         self._add(self._terms.alt([term, NOTHING]) if guarded else term, line)
         self._latest = sender, receiver

@@ -92,7 +92,7 @@ class _Reader:
         if arrow.startswith("<"):
             left, left_looks, right, right_looks = right, right_looks, left, left_looks
         source = self._border("initial", line) if left == "[*]" else self._vertex(left, line, _MENTIONED)
-        claim = _ENTERED if left == "[*]" else _MENTIONED
+        claim = _ENTERED if left == "[*]" and self._open else _MENTIONED
         target = self._border("final", line) if right == "[*]" else self._vertex(right, line, claim)
         _apply_stereotypes(source, left_looks, line)
         _apply_stereotypes(target, right_looks, line)

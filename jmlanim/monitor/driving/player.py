@@ -7,8 +7,10 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
+from urllib.parse import quote_plus
 
 from jmlanim.junit.clauses import Unchecked
 from jmlanim.junit.compiling import compile_suites, joined
@@ -26,6 +28,7 @@ RETURNED, THREW, HUNG, EXITED = "R", "T", "H", "E"
 _FLAGS = "-ea -Xmx512m -XX:+UseSerialGC -XX:-UsePerfData -Djava.awt.headless=true"
 _CONSTANT = re.compile(r'"([^"\\\n]{0,40})"|(?<![\w.])(\d[\d_]{0,17}(?:\.\d{1,17})?)[lLfFdD]?(?![\w.])', re.A)
 _MOST_CONSTANTS = 400
+_quoted = cache(quote_plus)
 
 Step: TypeAlias = tuple[str, int]  # a method, and the seed of its arguments
 Plan: TypeAlias = Sequence[Step]  # its first step is the creation
@@ -72,8 +75,8 @@ class Player:
     def play(self, plan: Plan, spelled: bool = False) -> Played:
         if not self._process:
             self.start()
-        steps = (word for step in plan[1:] for word in step)
-        reply = self._ask(line_of("spell" if spelled else "play", plan[0][1], *steps))
+        steps = " ".join([f"{_quoted(name)} {seed}" for name, seed in plan[1:]])
+        reply = self._ask(f"{'spell' if spelled else 'play'} {plan[0][1]} {steps}\n".encode())
         outcomes, sure, *texts = reply or (EXITED, "sure")
         if outcomes[-1] in (HUNG, EXITED):
             self.stop()

@@ -13,7 +13,8 @@ import java.nio.charset.StandardCharsets;
 /** The lines of one process's trace. The file is mapped, so they survive even if the process is killed. */
 final class Journal {
     private static final int BLOCK = 1 << 16, LARGEST_WINDOW = 1 << 22;
-    private static final String[] RELATIONS = {"other", "self", "static"};
+    /** What sends, and what receives. */
+    private static final String[] RELATIONS = {"object object", "object self", "object static", null, "static object", null, "static static"};
     private static final Identities IDENTITIES = new Identities();
     private static final byte[] LINE = new byte[96];
 
@@ -45,7 +46,7 @@ final class Journal {
             define("thread " + ++threads + " " + word(Thread.currentThread().getName()));
             strand.number = threads;
         }
-        int kind = kind(site, from, to, receiver == null ? 2 : receiver == sender ? 1 : 0);
+        int kind = kind(site, from, to, (sender instanceof Class ? 4 : 0) + (receiver == null ? 2 : receiver == sender ? 1 : 0));
         long source = sender instanceof Class ? 0 : IDENTITIES.of(sender).number, target = 0;
         if (receiver != null) {
             Identities.Entry entry = IDENTITIES.of(receiver);
@@ -66,7 +67,7 @@ final class Journal {
     }
 
     private static int kind(Site site, Type from, Type to, int relation) {
-        long key = (long) numberOf(from) << 32 | (long) numberOf(to) << 2 | relation;
+        long key = (long) numberOf(from) << 32 | (long) numberOf(to) << 3 | relation;
         if (key != site.latestKey) {
             if (!site.kinds.containsKey(key)) {
                 define("kind " + ++kinds + " " + word(Watch.METHODS.get(site.method)) + " " + RELATIONS[relation] + " "

@@ -64,11 +64,12 @@ final class Draws {
 
     /** Null where no object of the type can be made. */
     Value of(Type generic, int depth) {
-        Class<?> type = erased(generic, subject), unboxed = MethodType.methodType(type).unwrap().returnType();
+        Class<?> type = erased(generic, subject);
         if (type.isPrimitive()) return primitive(type);
+        Class<?> unboxed = MethodType.methodType(type).unwrap().returnType();
         if (!scene.earlier.isEmpty() && oneIn(2)) {
             Value again = among(scene.earlier);
-            if (type.isInstance(again.object) && (again.isVariable() || again.object instanceof String)) return again;
+            if (type.isInstance(again.object) && (again.declared != null || again.object instanceof String)) return again;
         }
         if (unboxed.isPrimitive() && unboxed != void.class) {
             Value held = primitive(unboxed);

@@ -70,9 +70,9 @@ final class Scene {
         for (int i = 0; i < arguments.length; i++) {
             if (arguments[i].fresh) {
                 String variable = "argument" + ++variables;
-                String type = subject.nameOf(Draws.erased(method.getGenericParameterTypes()[i], subject));
-                declarations.append(type + " " + variable + " = " + arguments[i].text + ";\n");
-                arguments[i] = new Value(arguments[i].object, variable, false);
+                Class<?> type = Draws.erased(method.getGenericParameterTypes()[i], subject);
+                declarations.append(subject.nameOf(type) + " " + variable + " = " + arguments[i].text + ";\n");
+                arguments[i] = arguments[i].in(variable, type);
             }
             earlier.add(arguments[i]);
         }
@@ -95,6 +95,7 @@ final class Scene {
         Value[] best = new Value[types.length];
         for (int i = 0; i < types.length; i++) best[i] = draws.of(types[i], depth);
         int fit = subject.fit(member, receiver, Value.objects(best));
+        if (fit == Subject.HOPELESS) return null;
         for (int attempt = 0; attempt < ATTEMPTS_AN_ARGUMENT * types.length && fit < Subject.PERHAPS; attempt++) {
             Value[] next = best.clone();
             if (attempt % types.length == 0) draws.widen();
@@ -117,8 +118,8 @@ final class Scene {
         for (int i = 0; i < arguments.length; i++) {
             Class<?> type = Draws.erased(member.getGenericParameterTypes()[i], subject);
             Object given = arguments[i].object;
-            boolean plain = type.isPrimitive() || given != null && given.getClass() == type && !arguments[i].isVariable()
-                || alone && !arguments[i].isVariable();
+            boolean plain = arguments[i].declared != null ? arguments[i].declared == type
+                : alone || type.isPrimitive() || given != null && given.getClass() == type;
             texts.add(plain ? arguments[i].text : "(" + subject.nameOf(type) + ") " + arguments[i].text);
         }
         return "(" + String.join(", ", texts) + ")";

@@ -20,8 +20,8 @@ import java.util.stream.Collectors;
 
 /** The class that is driven, as a test in its package sees it, and the material for its arguments. */
 final class Subject {
-    /** What a guard gives. Anything less counts the conjuncts that hold. */
-    static final int ADMITTED = Integer.MAX_VALUE, PERHAPS = ADMITTED - 1;
+    /** What a guard gives. Anything else counts the conjuncts that hold. */
+    static final int ADMITTED = Integer.MAX_VALUE, PERHAPS = ADMITTED - 1, HOPELESS = -1;
 
     final Class<?> type;
     final List<Executable> makers;

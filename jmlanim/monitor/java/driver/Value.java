@@ -11,6 +11,8 @@ final class Value {
     final String text;
     /** The expression makes another object each time. */
     final boolean fresh;
+    /** The type of the variable, if the expression is one. */
+    Class<?> declared;
 
     Value(Object object, String text, boolean fresh) {
         this.object = object;
@@ -18,8 +20,10 @@ final class Value {
         this.fresh = fresh;
     }
 
-    boolean isVariable() {
-        return text.matches("argument\\d+");
+    Value in(String variable, Class<?> type) {
+        Value held = new Value(object, variable, false);
+        held.declared = type;
+        return held;
     }
 
     static Object[] objects(Value[] values) {

@@ -1,0 +1,125 @@
+"""What recording, checking and random driving cost. Needs a JDK.
+
+python bench/monitor.py
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+from jmlanim.junit.toolchain import find_jdk
+from jmlanim.monitor.conduct import Conduct
+from jmlanim.monitor.diagrams import read_diagram
+from jmlanim.monitor.lives import Lives
+from jmlanim.monitor.recording import Recording
+from jmlanim.monitor.trace import Trace
+
+STATES, EVENTS, OBJECTS = 11, 5_500_000, 1000
+METHODS = [f"step{number}" for number in range(STATES)]
+MACHINE = ["[*] --> S0", *(f"S{n} --> S{(n + 1) % STATES} : {name}" for n, name in enumerate(METHODS))]
+SCENARIO = ["loop", *(f"Main -> Ring : {name}" for name in METHODS), "end"]
+RING = "public class Ring { int state; %s }" % "".join(  # noqa: UP031
+    f"void {name}() {{ if (state != {n}) throw new IllegalStateException(); state = {(n + 1) % STATES}; }}"
+    for n, name in enumerate(METHODS)
+)
+# Takes the number of calls, the number of live objects, and whether each round has a new object.
+MAIN = """public class Main {
+    public static void main(String[] words) throws Exception {
+        Ring[] rings = new Ring[Integer.parseInt(words[1])];
+        boolean fresh = words[2].equals("fresh");
+        long start = System.nanoTime();
+        for (int round = Integer.parseInt(words[0]) / %d; round > 0; round--) {
+            int at = round %% rings.length;
+            if (fresh || rings[at] == null) rings[at] = new Ring();
+            %s
+        }
+        String nanoseconds = String.valueOf(System.nanoTime() - start);
+        java.nio.file.Files.write(java.nio.file.Paths.get(words[3]), nanoseconds.getBytes());
+    }
+}""" % (STATES, "".join(f"rings[at].{name}();" for name in METHODS))  # noqa: UP031
+
+
+def record(work, checker, events, objects):
+    """The trace, and the nanoseconds that the agent added to each call."""
+    command = [
+        find_jdk()[1],
+        "-cp",
+        str(work),
+        "Main",
+        str(events),
+        str(OBJECTS),
+        objects,
+        str(work / "time"),
+    ]
+    subprocess.run(command, check=True)
+    plain = int((work / "time").read_text())
+    with tempfile.TemporaryDirectory() as scratch:
+        recording = Recording(checker.watched, Path(scratch))
+        recording.run(command)
+        recording.save(path := work / f"{objects}-{events}.trace")
+    return path, (int((work / "time").read_text()) - plain) / events
+
+
+def rate(checker, path):
+    start = time.perf_counter()
+    verdict = checker.check(Trace(path))
+    assert verdict.traces == verdict.conforming and not verdict.remarks
+    return verdict.events / (time.perf_counter() - start)
+
+
+def peak_kilobytes(checker, path):
+    tracemalloc.start()
+    checker.check(Trace(path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak // 1024
+
+
+def main(work):
+    texts = {
+        "Ring.java": RING,
+        "Main.java": MAIN,
+        "ring.puml": "\n".join(MACHINE),
+        "round.puml": "\n".join(SCENARIO),
+    }
+    for name, text in texts.items():
+        (work / name).write_text(text)
+    subprocess.run([find_jdk()[0], "Ring.java", "Main.java"], cwd=work, check=True)
+    lives, conduct = (
+        Lives(read_diagram(work / "ring.puml"), "Ring"),
+        Conduct(read_diagram(work / "round.puml")),
+    )
+
+    for objects, what in (("kept", f"{OBJECTS:,} objects"), ("fresh", f"a new object every {STATES} calls")):
+        path, cost = record(work, lives, EVENTS, objects)
+        print(f"recording, {what}: {cost:.0f} ns an event (target: under 300)")
+        print(f"checking a state machine, {what}: {rate(lives, path):,.0f} events a second (target: 500,000)")
+    path, _ = record(work, conduct, EVENTS, "kept")
+    print(f"checking a sequence diagram: {rate(conduct, path):,.0f} events a second (target: 500,000)")
+    for events in (EVENTS // 100, EVENTS // 10):
+        path, _ = record(work, lives, events, "kept")
+        print(f"memory to check {events:,} events of {OBJECTS:,} objects: {peak_kilobytes(lives, path)} KB")
+
+    start = time.perf_counter()
+    command = [
+        sys.executable,
+        "-m",
+        "jmlanim",
+        "monitor",
+        "ring.puml",
+        "--source",
+        "Ring.java",
+        "--random",
+        "5000",
+    ]
+    said = subprocess.run(command, cwd=work, check=True, capture_output=True, text=True).stdout.strip()
+    seconds = time.perf_counter() - start
+    print(f"driving {STATES} states, whole process: {seconds:.1f} s (target: under 10); {said}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

@@ -1,0 +1,42 @@
+/** Does what its arguments say: a method's name calls it, and the other words end the run in some way. */
+public class Door {
+    void open() { }
+
+    void shut() { }
+
+    public static void main(String[] words) throws Exception {
+        Door door = new Door();
+        for (String word : words) {
+            if (word.equals("open")) door.open();
+            if (word.equals("shut")) door.shut();
+            if (word.equals("another")) door = new Door();
+            if (word.equals("throw")) throw new IllegalStateException("on purpose");
+            if (word.equals("exit")) System.exit(7);
+            if (word.equals("halt")) Runtime.getRuntime().halt(9);
+            if (word.equals("echo")) System.out.println(String.join("|", words));
+            if (word.equals("wait")) {
+                System.out.println("waiting");
+                Thread.sleep(600_000);
+            }
+            if (word.equals("crowd")) {
+                for (int i = 0; i < 200_000; i++) new Door().open();
+                System.gc();
+                Thread.sleep(200);
+            }
+            if (word.equals("race")) {
+                Thread[] threads = new Thread[4];
+                for (int i = 0; i < threads.length; i++) {
+                    threads[i] = new Thread(() -> {
+                        Door own = new Door();
+                        for (int round = 0; round < 5000; round++) {
+                            own.open();
+                            own.shut();
+                        }
+                    });
+                    threads[i].start();
+                }
+                for (Thread each : threads) each.join();
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+"""Random sequence diagrams, against every order of their send and receive events."""
+
+from functools import reduce
+from itertools import product
+from random import Random
+
+import pytest
+
+from jmlanim.monitor.automaton import Follower, Message
+from jmlanim.monitor.conduct import Conduct
+from jmlanim.monitor.diagrams import read_diagram
+from jmlanim.monitor.trace import Trace
+
+LONGEST = 4
+
+
+def random_block(random, depth, replies=True):
+    block = []
+    for _ in range(random.randint(1, 3 if depth else 2)):
+        kind = random.choice(["call"] * 4 + ["reply"] * replies + ["alt", "opt", "loop"] * bool(depth))
+        if kind in ("call", "reply"):
+            sender, receiver = random.sample("ABCD", 2)
+            block.append((kind, Message(random.choice("ab"), sender, receiver)))
+        else:
+            block.append(
+                (kind, [random_block(random, depth - 1, replies) for _ in range(1 + (kind == "alt"))])
+            )
+    return block
+
+
+def drawn(block):
+    for kind, part in block:
+        if kind in ("call", "reply"):
+            yield f"{part.sender} {'->' if kind == 'call' else '-->'} {part.receiver} : {part.name}"
+        else:
+            yield from (kind, "\nelse\n".join("\n".join(drawn(each)) for each in part), "end")
+
+
+def joined(firsts, seconds):
+    rows = {a + b for a in firsts for b in seconds}
+    return {row for row in rows if sum(kind == "call" for kind, _ in row) <= LONGEST}
+
+
+def unrolled(block):
+    """The diagrams without fragments that it stands for. More rounds of mere replies only add order."""
+    rows = {()}
+    for kind, part in block:
+        if kind in ("call", "reply"):
+            ways = {((kind, part),)}
+        else:
+            ways = set().union(*map(unrolled, part)) | (set() if kind == "alt" else {()})
+        if kind == "loop":
+            ways = reduce(joined, [{()} | {w for w in ways if any(k == "call" for k, _ in w)}] * LONGEST)
+        rows = joined(rows, ways)
+    return rows
+
+
+def orders(row):
+    """Each lifeline keeps its own order. A call arrives at once, and a reply at any later time."""
+    events = [
+        event
+        for at, (kind, each) in enumerate(row)
+        for event in (
+            [({each.sender, each.receiver}, at, each)]
+            if kind == "call"
+            else [({each.sender}, at, None), ({each.receiver}, at, None)]
+        )
+    ]
+    found, level = set(), {(frozenset(range(len(events))), ())}
+    while level:
+        found |= {word for left, word in level if not left}
+        level = {
+            (left - {n}, word + (events[n][2],) * bool(events[n][2]))
+            for left, word in level
+            for n in left
+            if not any(m < n and (events[m][0] & events[n][0] or events[m][1] == events[n][1]) for m in left)
+        }
+    return found
+
+
+def scenario_and_language(random, path, depth):
+    while True:
+        block = random_block(random, depth)
+        path.write_text(text := "\n".join(drawn(block)))
+        if " -> " in text and len(rows := unrolled(block)) < 300:
+            return read_diagram(path), set().union(*map(orders, rows))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_diagram_admits_exactly_the_orders_of_its_events(seed, tmp_path):
+    random = Random(seed)
+    for _ in range(60):
+        scenario, language = scenario_and_language(random, tmp_path / "s.puml", 2)
+        follower, alphabet = Follower(scenario), {each.message for each in scenario.calls}
+        admitted, level = set(), [((), follower.start)]
+        for _ in range(LONGEST + 1):
+            admitted |= {word for word, position in level if position.may_end}
+            steps = (
+                (word, follower.step(at, frozenset([m])), m) for (word, at), m in product(level, alphabet)
+            )
+            level = [((*word, m), position) for word, position, m in steps if position.states]
+        assert admitted == language, scenario.span.source.text
+
+
+def occurrences(scenario, language, calls):
+    """The first and the last call of each."""
+    alphabet = {each.message for each in scenario.calls}
+    kept = [at for at, each in enumerate(calls) if each in alphabet]
+    spans = (kept[first:end] for end in range(len(kept) + 1) for first in range(end))
+    return [(span[0], span[-1]) for span in spans if tuple(calls[at] for at in span) in language]
+
+
+def test_properties_agree_with_their_definitions(tmp_path, trace_of):
+    random, outcomes = Random(0), set()
+    for _ in range(150):
+        scenario, language = scenario_and_language(random, tmp_path / "s.puml", random.randint(0, 1))
+        trigger, cues = scenario_and_language(random, tmp_path / "t.puml", 0)
+        if () in language or "loop" in scenario.span.source.text or len(scenario.calls) > LONGEST:
+            continue
+        pieces = [
+            *sorted(language)[:2],
+            *sorted(cues)[:2],
+            *((c.message,) for c in scenario.calls + trigger.calls),
+        ]
+        calls = [each for piece in random.choices(pieces, k=4) for each in piece]
+        path = trace_of([f"{each.sender}>{each.receiver}.{each.name}" for each in calls])
+        own, cued = occurrences(scenario, language, calls), occurrences(trigger, cues, calls)
+        holds = {
+            "possible": bool(own),
+            "forbidden": not own,
+            "after": all(any(end < first for first, _ in own) for _, end in cued),
+            "before": all(any(end < first for _, end in own) for first, _ in cued),
+        }
+        for mode, expected in holds.items():
+            verdict = Conduct(scenario, mode, trigger if mode in ("after", "before") else None).check(
+                Trace(path)
+            )
+            assert (not verdict.violations) == expected, (mode, scenario.span.source.text, calls)
+            outcomes.add((mode, expected))
+    assert len(outcomes) == 8
