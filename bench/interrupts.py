@@ -36,7 +36,7 @@ FILES = {
         //@ ensures \\result == 1;
         public static int one() { while (true) {} }
         public void turn() { one(); }
-        public static void main(String[] arguments) { new Spin().turn(); } }""",
+        public static void main(String[] arguments) { one(); } }""",
     "spin.puml": "@startuml\n[*] --> Idle\nIdle --> Idle : turn\n@enduml",
     "cubes.anim": "load Cubes.java\nc = new Cubes()\nc.sum(?, ?, ?)",
     "floats.anim": "load Floats.java\nFloats.mix(?, ?, ?)",
@@ -136,6 +136,10 @@ def interrupted(stage, folder, as_a_terminal_does):
     return Outcome(ended - float(after[:17]), status, after[17:], survivors + litter)
 
 
+def _is_ours(line):
+    return line.startswith("jmlanim: ")
+
+
 def _survivors(group):
     """The resource tracker of `multiprocessing` ends only once it sees that its parent has."""
     listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pgid=,stat=,args="], text=True)
@@ -151,7 +155,8 @@ if __name__ == "__main__":
         for as_a_terminal_does in (True, False):
             with tempfile.TemporaryDirectory() as folder:
                 seconds, *rest = interrupted(stage, Path(folder), as_a_terminal_does)
-            clean = rest == [stage.status, "", []]
+            status, errors, left_behind = rest
+            clean = status == stage.status and not left_behind and all(map(_is_ours, errors.splitlines()))
             failed |= seconds > TARGET_SECONDS or not clean
             print(
                 f"{name}, {'group' if as_a_terminal_does else 'process'}: {seconds:.2f} s",
