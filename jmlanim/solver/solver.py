@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from jmlanim.solver.answers import Answer, Core, Extreme, No, Range, Undetermined, Unknown, Yes
+from jmlanim.solver.answers import Answer, Cancelled, Core, Extreme, No, Range, Undetermined, Unknown, Yes
 from jmlanim.solver.budget import Budget
 from jmlanim.solver.conflict import find_core
 from jmlanim.solver.decide import Search
@@ -40,6 +40,11 @@ class Solver:
 
     def resume(self) -> None:
         self._cancelled.clear()
+
+    def check_cancelled(self) -> None:
+        """For long work that asks no query."""
+        if self._cancelled.is_set():
+            raise Cancelled
 
     def solve(self, store: Store, *extra: Term) -> Answer:
         """Whether the whole store and the extra terms can hold together."""

@@ -6,6 +6,7 @@ import pytest
 from solver_cases import World
 
 from jmlanim.solver import Extreme, Fact, No, Store, Yes, decide, knowledge
+from jmlanim.solver.enumeration import Enumerator
 
 SEEDS = range(int(os.environ.get("SOLVER_SEEDS", "60")))
 
@@ -53,6 +54,16 @@ def test_a_short_max_length_never_gives_a_false_proof(seed, monkeypatch):
         assert world.point_of(answer.model) in points
     else:
         assert answer.bound or not points
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_enumeration_lists_exactly_the_solutions(seed):
+    world = World(seed)
+    world.constrain(3, depth=2)
+    term, oracle = world.integer(2)
+    formula = world.terms.and_(*(fact.term for fact in world.store.facts))
+    listed = Enumerator(world.terms, 10**7).values(formula, [term, *world.unknowns.values()], {})
+    assert set(listed) == {(oracle(each), *(each[name] for name in world.unknowns)) for each in world.points}
 
 
 @pytest.mark.parametrize("seed", SEEDS)

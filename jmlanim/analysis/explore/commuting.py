@@ -59,7 +59,7 @@ def _meet(one: Storage, other: Storage) -> bool:
     return bool(one and other and (None in one or None in other or one & other))
 
 
-def _is_plain(type_: Type) -> bool:
+def is_plain(type_: Type) -> bool:
     return isinstance(type_, Primitive) or enum_decl(type_) is not None
 
 
@@ -73,7 +73,7 @@ class _Reader:
     def effect(self, move: Plan) -> _Effect:
         call = move[-1].call if isinstance(move[-1], Invoke) else None
         method = call.method if isinstance(call, ex.Call) else None
-        if not method or method in self._overridden or not all(_is_plain(p.type) for p in method.parameters):
+        if not method or method in self._overridden or not all(is_plain(p.type) for p in method.parameters):
             return _Effect(frozenset([None]), frozenset([None]))
         locations = [each for case in method.cases for each in case.frame.locations]
         places = (part for each in locations for part in vars(each).values() if isinstance(part, Expr))
@@ -100,7 +100,7 @@ class _Reader:
     def _written(self, location: Location) -> Field | Type | None:
         match location:
             case FieldLocation(_, field) if field.kind != "model" and field not in self._groups:
-                return field if _is_plain(field.type) else None
+                return field if is_plain(field.type) else None
             case Elements(array) if isinstance(array.type, ArrayType):
                 return array.type.element if isinstance(array.type.element, Primitive) else None
         return None

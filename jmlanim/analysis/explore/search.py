@@ -76,12 +76,20 @@ class Search:
         terms, calls = question.state.engine.terms, question.place.calls
         self.omissions += (f"the clause at {each.span} was left out" for each in question.state.dropped[:1])
         self.hints += [] if calls else [necessary(terms, question.condition)]
-        extra = list(question.reached.steady) if steady else []
+        extra, beginning = list(question.reached.steady) if steady else [], question.place.track.beginning
+        listed = (
+            None if steady or question.unknowns else question.place.track.listed_route(question.goal, calls)
+        )
+        if isinstance(listed, No):
+            return None
+        if listed:
+            route = Route(beginning.state, listed, beginning.subject, {}, calls)
+            if isinstance(found := realise(route, question.goal), Found):
+                yield found
         for _ in range(MAX_ROUTES):
             if not isinstance(answer := question.ask(extra), Yes):
                 return self._record(answer, calls)
             items = list(followed(question.reached.trace, answer.model))
-            beginning = question.place.track.beginning
             statements = tuple(each for each in items if not isinstance(each, tuple))
             route = Route(beginning.state, statements, beginning.subject, question.unknowns, calls)
             if isinstance(found := realise(route, question.goal), Found):

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NoReturn
 
+from jmlanim.analysis.explore.census import Census
 from jmlanim.analysis.explore.commuting import commuting_pairs
 from jmlanim.analysis.explore.counting import Tally
-from jmlanim.analysis.explore.plans import Choice, Plan, Planner
+from jmlanim.analysis.explore.goals import Goal, Scene
+from jmlanim.analysis.explore.plans import Choice, Existing, Plan, Planner
 from jmlanim.analysis.explore.unrolling import Fork, Unrolled, Unroller, watched_cells
+from jmlanim.animation.encoding.values import Unsupported
 from jmlanim.animation.state import State
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.expressions import Variable
-from jmlanim.model.statements import Invoke
-from jmlanim.solver import Sort, Term, Yes
+from jmlanim.model.statements import Invoke, Statement
+from jmlanim.solver import No, Sort, Term, Undetermined, Yes
+from jmlanim.solver.enumeration import TooMany
 from jmlanim.solver.term import subterms
 
 # Shorter sequences are quicker to search than to count.
@@ -41,6 +46,7 @@ class Track:
         self._depths = [_with_defaults(first) if first and beginning.plan else first]
         self._tallies: dict[int, Tally] = {}
         self._loops: list[_Loop] | None = None
+        self._countable = True
 
     def at(self, depth: int) -> Unrolled | None:
         """None if no sequence is that long."""
@@ -56,6 +62,27 @@ class Track:
             forks = [each for each in last.trace[-depth:] if isinstance(each, Fork)]
             self._tallies[depth] = Tally(first.state, forks, last.state)
         return self._tallies.get(depth)
+
+    def listed_route(self, goal: Goal, calls: int) -> tuple[Statement, ...] | No | None:
+        """From the census: a sequence of that length which may meet the goal. None if it cannot tell."""
+        if calls < FIRST_TALLY or not self._countable or (first := self._depths[0]) is None:
+            return None
+        try:
+            scene = Scene(self._census.typical, self.beginning.subject, _no_unknowns)
+            if not isinstance(condition := goal(scene), Term):
+                return None
+            moves = self._census.nearest(scene.state, condition, calls)
+        except (_HasUnknowns, Unsupported):
+            return None
+        except (TooMany, Undetermined, RecursionError):
+            self._countable = False
+            return None
+        if moves is None:
+            return No()
+        planner = self.planner.apart(())
+        items = [*first.trace, *(item for at in moves for item in self._moves(planner)[at])]
+        statements = tuple(each for each in items if not isinstance(each, Fork | Choice | Existing))
+        return statements if len(moves) == calls and len(statements) == len(items) else None
 
     def repetitions(self, least: int, most: int, hint: list[Term]) -> Iterator[tuple[int, Unrolled]]:
         """States after one call made many times, for the counts that the constants in play suggest."""
@@ -74,10 +101,15 @@ class Track:
                     if loop.ended:
                         break
 
-    def _moves(self) -> list[Plan]:
-        decl, subject = self.beginning.decl, self.beginning.subject
-        setting = self.planner.assignments(decl, subject) if self._assignments else ()
-        return [*self.planner.moves(decl, subject), *setting]
+    def _moves(self, planner: Planner | None = None) -> list[Plan]:
+        decl, subject, planner = self.beginning.decl, self.beginning.subject, planner or self.planner
+        setting = planner.assignments(decl, subject) if self._assignments else ()
+        return [*planner.moves(decl, subject), *setting]
+
+    @cached_property
+    def _census(self) -> Census:
+        assert self._depths[0] is not None
+        return Census(self._depths[0].state, self._moves(self.planner.apart(())), self.unroller.meanwhile)
 
     @cached_property
     def _commuting(self) -> set[tuple[int, int]]:
@@ -93,6 +125,14 @@ class Track:
             chosen = terms.eq(first.selector, terms.integer(position))
             rules.append(terms.implies(chosen, terms.member(second.selector, allowed)))
         return replace(reached, state=replace(reached.state, store=reached.state.store.assume(*rules)))
+
+
+class _HasUnknowns(Exception):
+    pass
+
+
+def _no_unknowns(state: State, wanted: Variable) -> NoReturn:
+    raise _HasUnknowns
 
 
 def _with_defaults(first: Unrolled) -> Unrolled:

@@ -75,7 +75,7 @@ def acts(statement: Statement) -> bool:
 
 class Unroller:
     def __init__(self, meanwhile: Callable[[], object]) -> None:
-        self._meanwhile = meanwhile
+        self.meanwhile = meanwhile
         self.skipped: dict[Diagnostic, None] = {}  # why some alternatives are missing
 
     def run(self, start: Unrolled, plan: Plan) -> Unrolled | None:
@@ -85,7 +85,7 @@ class Unroller:
             for item in plan:
                 if reached is None:
                     break
-                self._meanwhile()
+                self.meanwhile()
                 reached = self._choose(reached, item) if isinstance(item, Choice) else _perform(reached, item)
         except Unsupported as error:
             self.skipped[error.diagnostic] = None
@@ -151,7 +151,7 @@ def _merge(base: State, possible: Mapping[int, Unrolled], choice: Choice) -> Unr
     last = len(branches) - 1
     selector = terms.variable("choice", Sort.INT, 0, last, base.heap.level) if last else terms.integer(0)
     guarded = [(terms.eq(selector, terms.integer(at)), each.state) for at, each in enumerate(branches)]
-    facts = [terms.implies(guard, _added(base, state)) for guard, state in guarded]
+    facts = [terms.implies(guard, added_facts(base, state)) for guard, state in guarded]
     known: dict[Cell, Term] = {}
     shifts: dict[Cell, list[Interval]] = {}
     for cell in watched_cells(base):
@@ -184,7 +184,7 @@ def _merge(base: State, possible: Mapping[int, Unrolled], choice: Choice) -> Unr
     return Unrolled(draft.state, (fork,), tuple(steady))
 
 
-def _added(base: State, later: State) -> Term:
+def added_facts(base: State, later: State) -> Term:
     stores = reversed(list(takewhile(lambda each: each is not base.store, later.store.history())))
     return base.engine.terms.and_(*(fact.term for store in stores for fact in store.added))
 

@@ -1,0 +1,103 @@
+"""Listing states one by one finds the depths that the solver finds, and steps aside where it cannot."""
+
+import random
+
+import pytest
+from small_contracts import Pair
+
+from jmlanim.analysis.explore import Explorer, Found, NotFound, read_goal, tracks
+from jmlanim.animation.engine import Engine
+from jmlanim.animation.state import State
+from jmlanim.model.options import Options
+from jmlanim.solver import No
+
+STACK = """
+class Stack {
+    final int[] items = new int[3];
+    int size, popped;
+    //@ invariant items.length == 3 && 0 <= size && size <= 3;
+    //@ ensures size == 0 && popped == 0 && items.length == 3;
+    //@ ensures (\\forall int i; 0 <= i && i < 3; items[i] == 0);
+    Stack() {}
+    //@ requires size < 3 && 1 <= n && n <= size + 1;
+    //@ assignable size, items[size];
+    //@ ensures size == \\old(size) + 1 && items[size - 1] == n;
+    void push(int n) {}
+    //@ requires size > 1;
+    //@ assignable size, popped;
+    //@ ensures size == \\old(size) - 1 && popped == \\old(popped) + items[size];
+    //@ also requires size <= 1;
+    //@ assignable size;
+    //@ ensures size == 0;
+    void pop() {}
+    %s
+}"""
+WIDE = "//@ requires size == 3 && popped > 0; assignable popped; ensures popped == n;\nvoid set(int n) {}"
+RENEWING = """//@ requires size == 3 && popped > 0; assignable popped, spare; ensures \\fresh(spare);
+    //@ ensures popped == 0 && spare.length == 1 && spare[0] == 9;
+    void renew() {}
+    /*@ nullable @*/ int[] spare;
+    //@ initially spare == null;"""
+SHARING = """
+class Sharing {
+    final int[] a = new int[1], b = new int[1];
+    //@ invariant a.length == 1 && b.length == 1;
+    //@ ensures a.length == 1 && b.length == 1 && a[0] == 0 && b[0] == 0;
+    Sharing() {}
+    //@ assignable a[0]; ensures a[0] == \\old(a[0]) + 1;
+    void bump() {}
+}"""
+
+
+@pytest.fixture
+def search(tmp_path, monkeypatch):
+    """Gives the number of calls to a goal, and whether the census settled every depth that it was asked."""
+    answers, listed_route = [], tracks.Track.listed_route
+
+    def watched(track, goal, calls):
+        answer = listed_route(track, goal, calls)
+        if calls >= tracks.FIRST_TALLY:
+            answers.append(answer)
+        return answer
+
+    def run(text, goal, depth=8):
+        answers.clear()
+        (tmp_path / "Spec.java").write_text(text)
+        engine = Engine.load([tmp_path], Options(timeout=60))
+        decl = engine.program.requested[0]
+        outcome = Explorer(engine, decl).reach(read_goal(State.initial(engine), decl, goal), depth)
+        assert isinstance(outcome, Found | NotFound)
+        return getattr(outcome, "calls", None), all(isinstance(each, tuple | No) for each in answers)
+
+    monkeypatch.setattr(tracks.Track, "listed_route", watched)
+    return run
+
+
+@pytest.mark.parametrize(
+    ("goal", "calls"),
+    [("popped == 5", 5), ("popped == 8 && size == 1", 7), ("items[1] == 3", None)],
+)
+def test_cases_parameters_and_open_indices_are_listed(search, goal, calls):
+    assert search(STACK % "", goal) == (calls, True)
+
+
+def test_a_wide_parameter_is_left_to_the_solver(search):
+    assert search(STACK % WIDE, "popped == 1000") == (6, False)
+
+
+def test_a_move_that_changes_a_reference_is_left_to_the_solver(search):
+    assert search(STACK % RENEWING, "spare != null && spare[0] == 9") == (6, False)
+
+
+def test_arrays_that_may_be_one_are_left_to_the_solver(search):
+    assert search(SHARING, "b[0] == 5") == (5, False)
+    assert search(SHARING, "a[0] == 5 && b[0] == 0") == (5, False)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_contracts_give_the_solvers_depths(search, monkeypatch, seed):
+    pair = Pair.random(rng := random.Random(seed))
+    goal = f"x == {rng.randint(-1, 2)} && y {rng.choice('<>')} {rng.randint(-1, 1)}"
+    expected, _ = search(pair.text, goal, 3)
+    monkeypatch.setattr(tracks, "FIRST_TALLY", 1)
+    assert search(pair.text, goal, 3)[0] == expected, pair.text
