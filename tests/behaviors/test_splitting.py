@@ -167,3 +167,49 @@ def test_a_long_condition_is_cut_short_with_its_parentheses_closed(graph_for):
     [guard] = guards(graph_for(f"requires (\\forall int i; {' && '.join(['v[i] > 0'] * 30)});"))
     assert len(guard) < 110
     assert guard.endswith("…)")
+
+
+def test_a_clause_on_a_wider_exception_than_is_declared_makes_no_exit(graph_for):
+    graph = graph_for("signals (Exception e) a;", "void m() throws IOException")
+    assert exits(graph) == ["normal", "IOException"]
+
+
+@pytest.mark.parametrize(
+    ("value", "can_fail"),
+    [("x", False), ("this.x", False), ("7", False), ("v.length", True), ("n + 1", True)],
+)
+def test_an_old_clause_that_may_have_no_value_may_keep_its_case_from_applying(graph_for, value, can_fail):
+    graph = graph_for(f"old int t = {value}; requires a; also requires a;")
+    assert applying(graph) == ([[1, 2], [2]] if can_fail else [[1, 2]])
+    assert set(guards(graph)) == {"a"}
+
+
+def test_neither_a_condition_nor_its_negation_applies_where_it_is_undefined(graph_for):
+    assert [3] in applying(graph_for("requires p[n]; also requires !p[n]; also requires a;"))
+    assert [3] not in applying(graph_for("requires b; also requires !b; also requires a;"))
+
+
+@pytest.mark.parametrize(
+    ("frames", "shown"),
+    [
+        (("x", "\\nothing"), "\\nothing"),
+        (("x, y", "\\everything"), "x, y"),
+        (("x, \\everything", "y"), "y"),
+        (("\\everything", "\\everything"), "\\everything"),
+    ],
+)
+def test_the_frames_of_cases_that_apply_together(graph_for, frames, shown):
+    graph = graph_for(" also ".join(f"assignable {each};" for each in frames))
+    assert graph.path(graph.behaviors[0])[-1].label == f"assignable {shown}"
+
+
+def test_past_the_limit_a_case_has_the_exits_of_the_later_cases_that_may_apply_with_it(graph_for):
+    cases = [
+        "requires n > 0; signals_only RuntimeException;",
+        "requires n > 5; signals_only IllegalStateException;",
+        "requires n < 0; signals_only ArithmeticException;",
+        *(f"normal_behavior requires p[{i}];" for i in range(40)),
+    ]
+    graph = graph_for(" also ".join(cases))
+    first = [exit_ for exit_, cases in zip(exits(graph), applying(graph), strict=True) if cases == [1]]
+    assert first == ["normal", "RuntimeException", "IllegalStateException"]
