@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 
 from jmlanim.animation.encoding.callees import PureMethod
+from jmlanim.animation.encoding.calls import heap_for
 from jmlanim.animation.encoding.encoder import Encoder, Scope
 from jmlanim.animation.encoding.heap import Heap
 from jmlanim.animation.encoding.quantifiers import population
@@ -101,7 +102,11 @@ class World:
         callee = PureMethod(method, False)
         inputs = [] if receiver is None else [self.encoded(receiver, Primitive.NULL)]
         inputs += (self.encoded(each, p.type) for each, p in zip(arguments, method.parameters, strict=True))
-        return self.decoded(callee.unknown(self.heap, inputs), callee.type)
+        value, older = callee.unknown(self.heap, inputs), heap_for(self.heap, tuple(inputs))
+        # Only a call whose arguments the step chooses has a value of its own after a step without changes.
+        if older is not self.heap and not (isinstance(value, Term) and value in self.model.cells()):
+            value = callee.unknown(older, inputs)
+        return self.decoded(value, callee.type)
 
     def existed(self, reference: Reference) -> bool:
         return 0 < reference.identity <= self.heap.top

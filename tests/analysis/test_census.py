@@ -1,9 +1,6 @@
 """Listing states one by one finds the depths that the solver finds, and steps aside where it cannot."""
 
-import random
-
 import pytest
-from small_contracts import Pair
 
 from jmlanim.analysis.explore import Explorer, Found, NotFound, read_goal, tracks
 from jmlanim.animation.engine import Engine
@@ -92,12 +89,3 @@ def test_a_move_that_changes_a_reference_is_left_to_the_solver(search):
 def test_arrays_that_may_be_one_are_left_to_the_solver(search):
     assert search(SHARING, "b[0] == 5") == (5, False)
     assert search(SHARING, "a[0] == 5 && b[0] == 0") == (5, False)
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_random_contracts_give_the_solvers_depths(search, monkeypatch, seed):
-    pair = Pair.random(rng := random.Random(seed))
-    goal = f"x == {rng.randint(-1, 2)} && y {rng.choice('<>')} {rng.randint(-1, 1)}"
-    expected, _ = search(pair.text, goal, 3)
-    monkeypatch.setattr(tracks, "FIRST_TALLY", 1)
-    assert search(pair.text, goal, 3)[0] == expected, pair.text

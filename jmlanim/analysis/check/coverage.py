@@ -12,7 +12,8 @@ from jmlanim.analysis.check.outcomes import FIRST, all_hold
 from jmlanim.animation.encoding.demands import Origin
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.contracts import Case, OldClause
-from jmlanim.model.expressions import conjuncts
+from jmlanim.model.expressions import Expr, conjuncts
+from jmlanim.model.interpreter import WitnessMismatch
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import Span
 from jmlanim.solver import No, Term, Unknown
@@ -98,6 +99,13 @@ def gaps(inquiry: Inquiry, definedness: Definedness) -> Iterator[Defect]:
         yield defect
 
 
+def _holds(instance: Instance, part: Expr) -> bool:
+    try:
+        return instance.value(part) is True
+    except WitnessMismatch:  # The solver gave no value to a call behind a false conjunct.
+        return False
+
+
 def _gap(inquiry: Inquiry, instance: Instance) -> Defect:
     instance.confirm_valid()
     method = inquiry.method
@@ -108,7 +116,7 @@ def _gap(inquiry: Inquiry, instance: Instance) -> Defect:
         if any(isinstance(each, OldClause) for each in case.entry):
             return len(case.entry)
         parts = (part for clause in case.requires for part in conjuncts(clause.expr))
-        return sum(instance.value(part) is not True for part in parts)
+        return sum(not _holds(instance, part) for part in parts)
 
     nearest = sorted(refusals, key=distance)[:MOST_NEAREST]
     related = [

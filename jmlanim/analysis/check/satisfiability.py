@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -15,6 +16,7 @@ from jmlanim.analysis.check.outcomes import EVERY, FIRST, SECOND, Challenge, End
 from jmlanim.animation.encoding.demands import Demand, Origin
 from jmlanim.model.arithmetic import fits
 from jmlanim.model.contracts import Case, Everything
+from jmlanim.model.interpreter import WitnessMismatch
 from jmlanim.model.interpreter.calls import unfit_result
 from jmlanim.model.printing import spelled
 from jmlanim.model.source import Span
@@ -140,12 +142,15 @@ class Satisfiability:
         outcomes = inquiry.outcomes(applying, FIRST)
         core = self._blame(instance, outcomes)
         sample = instance.outcome(outcomes, _main_ending(outcomes))
-        for origin in core:
-            instance.value(origin.expr, sample) if origin.expr else None
+        # The sample is any state at all, so its pure calls need not keep their contracts.
+        for expr in (each.expr for each in core if each.expr):
+            with suppress(WitnessMismatch):
+                instance.value(expr, sample)
         instance.note_unchanged(sample)
         unwatched = Instance(instance.model, instance.transition)
-        refuted = unwatched.objections(unwatched.outcome(outcomes, sample.ending))
-        confirm(refuted, "the postcondition cannot be met")
+        with suppress(WitnessMismatch):
+            refuted = unwatched.objections(unwatched.outcome(outcomes, sample.ending))
+            confirm(refuted, "the postcondition cannot be met")
         if defect := self._undefined_instead(instance, outcomes, core):
             return defect
         related = [(each.span, "together with this") for each in core[:-1]]
@@ -162,9 +167,9 @@ class Satisfiability:
         """An undefined clause can be what leaves an input without an outcome."""
         inquiry, ending = self._inquiry, _main_ending(outcomes)
         blamed = [each for each in ending.demands if each.origin in core]
-        risks = risks_in(self._terms, blamed, outcomes.structure, ending)
+        risks = risks_in(self._terms, ending.demands, outcomes.structure, ending)
         pins = [fact.term for fact in inquiry.pinned(instance).added]
-        last = [each for each in risks if each.demand is blamed[-1]]
+        last = [each for each in risks if blamed and each.demand is blamed[-1]]
         return next(realised(inquiry, last, judge_exit(inquiry, outcomes), pins), None)
 
     def _is_framed_in(self, instance: Instance, cases: Sequence[Case]) -> bool:

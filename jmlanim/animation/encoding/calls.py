@@ -193,7 +193,7 @@ def _dispatched(
     for callee, guard in callees:
         inner = replace(
             scope,
-            heap=_heap_for(scope.heap, inputs),
+            heap=heap_for(scope.heap, inputs),
             before=None,
             types=types,
             callees=(*scope.callees, callee),
@@ -221,7 +221,7 @@ def _dispatched(
     return value
 
 
-def _heap_for(heap: Heap, inputs: tuple[Symbolic, ...]) -> Heap:
+def heap_for(heap: Heap, inputs: tuple[Symbolic, ...]) -> Heap:
     """A call on old objects after a step that changed nothing is the same call as before it."""
     if not (older := _unchanged_from(heap)):
         return heap

@@ -1,0 +1,76 @@
+"""Random specifications through jmlanim and through brute force. Exits with 1 if they disagree."""
+
+import argparse
+import os
+import sys
+from collections import Counter, defaultdict
+from itertools import count
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from differential.harness import BACK_ENDS, KINDS, back_end_of, verdicts
+
+SUBJECTS_PER_SEED = 1_000_000
+STATUSES = ("agreed", "undecided", "disagreed")
+
+
+def cpu_seconds() -> float:
+    return sum(os.times()[:4])
+
+
+def run(name: str, cases: float, seed: int, verbose: bool) -> int:
+    """Prints the kind's rows, and returns its number of disagreements."""
+    rows: dict[str, Counter[str]] = defaultdict(Counter)
+    topics: Counter[str] = Counter()
+    for number in count(seed * SUBJECTS_PER_SEED):
+        if topics.total() >= cases:
+            break
+        start = cpu_seconds()
+        found, row = verdicts(name, number), rows[back_end_of(name, number)]
+        row.update({"subjects": 1, "cases": len(found), "seconds": cpu_seconds() - start})
+        for each in found:
+            row[each.status] += 1
+            topics[each.topic] += 1
+            if each.status == "disagreed" or (verbose and each.status == "undecided"):
+                print(f"  {each.status}: {each.detail}")
+                print(f"    python bench/differential.py --kind {name} --replay {number}", flush=True)
+    for back_end, row in rows.items():
+        numbers = "".join(f"{row[each]:>11.0f}" for each in ("subjects", "cases", *STATUSES, "seconds"))
+        print(f"{name:<13}{back_end:<10}{numbers}", flush=True)
+    if verbose:
+        print("  " + ", ".join(f"{topic}: {number}" for topic, number in topics.most_common()))
+    return sum(row["disagreed"] for row in rows.values())
+
+
+def replay(name: str, number: int, back_end: str | None) -> int:
+    found = verdicts(name, number, back_end)
+    shown = [each for each in found if each.status == "disagreed"] or found
+    for at, each in enumerate(shown):
+        if at == 0 or each.subject != shown[at - 1].subject:
+            print(each.subject)
+        print(f"{each.status}: {each.detail}")
+    return sum(each.status == "disagreed" for each in found)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, default=5000, help="shared among the kinds")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--kind", choices=KINDS, action="append", help="run only this kind")
+    parser.add_argument("--replay", type=int, metavar="NUMBER", help="show one subject of a kind")
+    parser.add_argument("--back-end", choices=sorted(set(BACK_ENDS)), help="for --replay")
+    parser.add_argument("--verbose", action="store_true", help="list undecided cases, and count the answers")
+    options = parser.parse_args()
+    names = options.kind or list(KINDS)
+    if options.replay is not None:
+        return int(sum(replay(name, options.replay, options.back_end) for name in names) > 0)
+    headings = "".join(f"{each:>11}" for each in ("subjects", "cases", *STATUSES, "CPU s"))
+    print(f"{'kind':<13}{'back end':<10}{headings}")
+    whole = sum(KINDS[name].share for name in names)
+    shares = {name: options.cases * KINDS[name].share / whole for name in names}
+    return int(sum(run(name, cases, options.seed, options.verbose) for name, cases in shares.items()) > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,38 @@
+"""Small classes on which `check` is easily wrong, or undecided without need."""
+
+import pytest
+from specimens import reader_of
+
+from jmlanim.analysis.check.program import check_class
+from jmlanim.analysis.findings import is_defect
+from jmlanim.animation.engine import Engine
+from jmlanim.model.options import Options
+
+TWICE = "/*@ normal_behavior ensures \\result - k == k + 1; pure @*/ long twice(int k) { ... }"
+SCORE = "/*@ normal_behavior ensures \\result >= 0; pure @*/ int score(int k) { ... }"
+FINDINGS = {
+    "a guarded read is defined": (
+        "int[] a; /*@ assignable \\nothing; ensures a.length > 0 && a[0] == n; */",
+        {"no-outcome"},
+    ),
+    "a call behind a false conjunct": (
+        f"{TWICE} /*@ requires n > 0 && twice(n) > 3; also requires n < 0; */",
+        {"gap"},
+    ),
+    "a call in an impossible postcondition": (
+        f"{TWICE} int x; /*@ assignable x; ensures twice(x) > 0 && x == n; */",
+        {"no-outcome"},
+    ),
+    "an open result that the step cannot change": (
+        f"{SCORE} /*@ assignable \\nothing; ensures score(n) <= score(0); */",
+        {"no-outcome"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FINDINGS)
+def test_defects(name):
+    members, codes = FINDINGS[name]
+    engine = Engine(reader_of(f"class C {{ {members} void m(int n) {{ ... }} }}"), Options())
+    *_, result = check_class(engine, engine.program.requested[0])
+    assert ({each.code for each in result.findings if is_defect(each)}, result.doubts) == (codes, ())

@@ -1,0 +1,102 @@
+"""`explore` on a random class. A case is the length of one shortest sequence."""
+
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from unittest.mock import patch
+
+from differential.animating import outcomes, settled
+from differential.contracts import Box
+from differential.formulas import constant
+from differential.heaps import CALL, Effort, Heap, TooLarge
+from differential.meaning import ENDINGS, Call, is_valid
+from differential.verdicts import judged, loaded
+from jmlanim.analysis.explore import Explorer, Found, NotFound, read_goal, tracks
+from jmlanim.analysis.explore.dead_ends import nearest_dead_end
+from jmlanim.analysis.explore.violations import nearest_violation
+from jmlanim.animation.state import State
+
+DEPTH = 3
+_BEYOND = DEPTH + 1
+_ROOTS = [(CALL, "this")]
+
+
+class Graph:
+    """The valid states that up to DEPTH calls reach, with their distances."""
+
+    def __init__(self, box):
+        self.box, self.moves = box, cache(self._moves)
+        shape = box.shape
+        starts = (
+            Heap(shape, shape.created("Box0", x) | {(CALL, "this"): "Box0"}) for x in shape.slots["x"].values
+        )
+        self.starts = [settled(each, _ROOTS) for each in starts]
+        self.distances = dict.fromkeys(filter(self.is_valid, self.starts), 0)
+        for depth in range(DEPTH):
+            for state in [each for each, distance in self.distances.items() if distance == depth]:
+                for later in (each for _, _, kept in self.moves(state) for each in kept):
+                    self.distances.setdefault(later, depth + 1)
+
+    def is_valid(self, state):
+        return is_valid(self.box, Heap(self.box.shape, state), ["Box0"])
+
+    def _moves(self, state):
+        """For each call: whether it is admitted, its outcomes, and the valid ones."""
+        found = []
+        for method, n in product(range(3), self.box.shape.slots["n"].values):
+            call = Call(self.box, method, Heap(self.box.shape, [*state, ((CALL, "n"), n)]), Effort())
+            later = outcomes(call, ENDINGS, _ROOTS) if (admitted := call.is_admitted()) else set()
+            found.append((admitted, later, set(filter(self.is_valid, later))))
+        return found
+
+    def nearest(self, wanted):
+        return min((depth for state, depth in self.distances.items() if wanted(state)), default=_BEYOND)
+
+
+def _calls(outcome):
+    return outcome.calls if isinstance(outcome, Found) else _BEYOND if isinstance(outcome, NotFound) else None
+
+
+def _changing_box(rng):
+    """Only calls that may change something are a way out of a dead end."""
+    while True:
+        box = Box.random(rng, 0, rng.choice(["y", "y", "y f", "y bits"]))
+        if box.constraint.text == "true" and all(case.frame for cases in box.methods for case in cases):
+            return box
+
+
+def cases(rng, folder):
+    with suppress(TooLarge):
+        graph = Graph(box := _changing_box(rng))
+        engine = loaded(text := box.text(), folder)
+        explorer = Explorer(engine, decl := engine.program.requested[0])
+        first_listed = rng.choice([1, tracks.FIRST_TALLY])
+        farthest = dict(max(sorted(graph.distances), key=graph.distances.get))
+        for wanted in [
+            [farthest["Box0", key] for key in "xy"],
+            [rng.choice(box.shape.slots[key].values) for key in "xy"],
+        ]:
+            goal = "x == {} && y == {}".format(*(constant(each).text for each in wanted))
+            expected = graph.nearest(lambda state, w=wanted: [dict(state)["Box0", key] for key in "xy"] == w)
+            # Listing the states begins at a depth that brute force does not get to.
+            with patch.object(tracks, "FIRST_TALLY", first_listed):
+                found = explorer.reach(read_goal(State.initial(engine), decl, goal), DEPTH)
+            yield judged(_calls(found), expected, goal, text, f"goal {expected}")
+        breaking = graph.nearest(
+            lambda state: any(later and not kept for _, later, kept in graph.moves(state))
+        )
+        expected = min(breaking + 1, _BEYOND) if all(map(graph.is_valid, graph.starts)) else 0
+        yield judged(
+            _calls(nearest_violation(engine, decl, DEPTH)),
+            expected,
+            "violation",
+            text,
+            f"violation {expected}",
+        )
+        # A call whose cases contradict each other may count as a way on, or not.
+        least, most = (
+            graph.nearest(lambda s, at=at: not any(move[at] for move in graph.moves(s))) for at in (1, 0)
+        )
+        found = _calls(nearest_dead_end(engine, decl, DEPTH))
+        expected = min(max(found or 0, least), most)
+        yield judged(found, expected, "dead end", text, f"dead end {expected}")

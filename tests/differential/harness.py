@@ -1,0 +1,87 @@
+"""The kinds of comparison, and the back ends that they run with."""
+
+import random
+import re
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from unittest.mock import patch
+
+from differential import (
+    animating,
+    checking,
+    comparing,
+    exploring,
+    exporting,
+    interpreting,
+    recognising,
+    solving,
+)
+from differential.verdicts import Verdict
+from jmlanim.solver import Undetermined
+from jmlanim.solver.portfolio import Portfolio
+from jmlanim.solver.problem import GaveUp, Unstatable
+from jmlanim.solver.series import Series
+from jmlanim.solver.smt import Z3
+
+BACK_ENDS = ("portfolio", "CP-SAT", "portfolio", "Z3")
+# jmlanim answers "undecided" if its own parts disagree.
+_INNER_DISAGREEMENT = re.compile("could not be confirmed|interpreter disagree|internal error")
+
+
+class Kind(NamedTuple):
+    """`cases` makes one random subject, and asks about it. `share` is its part of all cases."""
+
+    cases: Callable
+    share: float
+    solves: bool = True
+
+
+KINDS = {
+    "check": Kind(checking.cases, 0.02),
+    "compare": Kind(comparing.cases, 0.02),
+    "idioms": Kind(recognising.cases, 0.005),
+    "animation": Kind(animating.cases, 0.15),
+    "explore": Kind(exploring.cases, 0.002),
+    "solver": Kind(solving.cases, 0.1),
+    "interpreter": Kind(interpreting.cases, 0.45, solves=False),
+    "java": Kind(exporting.cases, 0.25, solves=False),
+}
+
+
+def _cpsat_instead(portfolio, problem, budget, *_):
+    try:
+        return portfolio.with_cpsat(problem, budget)
+    except (GaveUp, Unstatable):
+        raise Undetermined("CP-SAT alone cannot decide this") from None
+
+
+@contextmanager
+def only(back_end):
+    with ExitStack() as stack:
+        if back_end == "Z3":
+            stack.enter_context(patch.object(Portfolio, "with_cpsat", side_effect=Unstatable))
+        elif back_end == "CP-SAT":
+            stack.enter_context(patch.object(Portfolio, "with_z3", _cpsat_instead))
+            stack.enter_context(patch.object(Series, "_step", side_effect=GaveUp))
+            stack.enter_context(patch.object(Z3, "solve", side_effect=GaveUp))
+        yield
+
+
+def back_end_of(name, number):
+    return BACK_ENDS[number % len(BACK_ENDS)] if KINDS[name].solves else ""
+
+
+def verdicts(name, number, back_end=None):
+    """On the subject of this kind and number. A crash is a disagreement."""
+    found = []
+    with TemporaryDirectory() as folder, only(back_end or back_end_of(name, number)):
+        try:
+            for each in KINDS[name].cases(random.Random(f"{name} {number}"), folder):
+                is_doubted = each.status == "undecided" and _INNER_DISAGREEMENT.search(each.detail)
+                found.append(each._replace(status="disagreed") if is_doubted else each)
+        except Exception:
+            found.append(Verdict("disagreed", "crash", traceback.format_exc(limit=-6)))
+    return found

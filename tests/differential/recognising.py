@@ -1,0 +1,70 @@
+"""`check` and `compare` on a random variant of an idiom. A case is one method's findings, or one verdict."""
+
+import re
+from dataclasses import replace
+
+from differential.checking import results_of, without_notes
+from differential.idioms import ELEMENT_CLASSES, ELEMENT_TYPES, IDIOMS
+from differential.verdicts import judged, loaded
+from jmlanim.analysis.compare import compare
+from jmlanim.analysis.findings import is_defect
+
+
+def _variant(rng):
+    idiom, element = rng.choice(IDIOMS), rng.choice(ELEMENT_TYPES)
+
+    def chosen(text):
+        text = re.sub(r"\[\[(.*?)\]\](?!\])", lambda found: rng.choice(found[1].split("|")), text)
+        return re.sub(r"\bT\b", element, text)
+
+    return replace(idiom, members=chosen(idiom.members), head=chosen(idiom.head), frame=chosen(idiom.frame))
+
+
+def _text(idiom, ensures, guard):
+    clauses = "".join(f"      ensures {each};\n" for each in ensures)
+    return (
+        f"import java.util.*;\nclass Box {{\n  {idiom.members}\n"
+        f"  /*@ normal_behavior requires {idiom.requires}; requires {guard}; assignable {idiom.frame};\n"
+        f"{clauses}  */\n  {idiom.head} {{ ... }}\n}}{ELEMENT_CLASSES}"
+    )
+
+
+def _findings(text, expected, folder):
+    result = without_notes(results_of(loaded(text, folder))["m"])
+    codes = {each.code for each in result.findings if is_defect(each)}
+    found = None if (result.doubts or result.bounds) and codes < expected else codes
+    witnesses = [each.witness for each in result.findings]
+    found = None if result.doubts and codes == expected else found
+    return judged(found, expected, f"{witnesses} {result.doubts}", text, " ".join(expected) or "clean")
+
+
+def _verdict(old, new, expected, folder):
+    found = next(each for each in compare(loaded(old, folder), loaded(new, folder)) if each.name == "m")
+    answer = (
+        None if found.verdict == "undecided" or (found.bounds and not found.differences) else found.verdict
+    )
+    reasons = [
+        *found.remarks,
+        *found.bounds,
+        *(f"{e.headline}: {e.witness}, {e.objection}" for e in found.differences),
+    ]
+    return judged(answer, expected, f"{reasons}", f"{old}// becomes\n{new}")
+
+
+def cases(rng, folder):
+    idiom = _variant(rng)
+    facts = [idiom.core, *(each for each in idiom.facts if rng.random() < 0.5)]
+    fuller = [*facts, *[idiom.extra] * bool(idiom.extra)]
+    sound = _text(idiom, rng.choice([facts, fuller]), idiom.guard)
+    yield _findings(sound, set(), folder)
+    if idiom.unguarded and rng.random() < 0.5:
+        yield _findings(_text(idiom, [idiom.core], "true"), {idiom.unguarded}, folder)
+    else:
+        yield _findings(_text(idiom, [*facts, idiom.wrong], idiom.guard), {"no-outcome"}, folder)
+    if idiom.extra:
+        texts = [_text(idiom, each, idiom.guard) for each in (facts, fuller)]
+        yield _verdict(
+            *(texts[::-1] if (backwards := rng.random() < 0.5) else texts),
+            "weaker" if backwards else "stronger",
+            folder,
+        )

@@ -1,0 +1,36 @@
+"""How one case can end."""
+
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from jmlanim.animation.engine import Engine
+from jmlanim.model.options import Options
+
+TIMEOUT = 2
+
+
+class Verdict(NamedTuple):
+    """`topic` says what the right answer is, and `subject` is the specification or the formula."""
+
+    status: str
+    topic: str
+    detail: str = ""
+    subject: str = ""
+
+
+def judged(found, expected, question, subject, topic=None):
+    """`found` is None if jmlanim did not decide."""
+    status = "undecided" if found is None else "agreed" if found == expected else "disagreed"
+    detail = f"{question}: jmlanim says {found}, brute force {expected}"
+    return Verdict(status, str(expected) if topic is None else topic, detail, subject)
+
+
+def saved(text, folder):
+    path = Path(tempfile.mkdtemp(dir=folder), "Box.java")
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def loaded(text, folder):
+    return Engine.load([saved(text, folder)], Options(timeout=TIMEOUT))
