@@ -170,18 +170,18 @@ def test_an_argument_that_only_a_quantifier_reads_is_an_object(jmlanim, claim):
 
 def test_a_recursive_equals_keeps_its_contract_on_old_objects(jmlanim):
     Path("Node.java").write_text("""
-        import org.jmlspecs.models.*;
         class Node {
-            /*@ spec_public nullable @*/ Object value;
+            /*@ spec_public nullable @*/ Node next;
+            //@ ensures \\result > 0;
+            /*@ pure @*/ int weight() { ... }
             //@ also requires o instanceof Node;
-            //@ ensures \\result ==> JMLNullSafe.equals(value, ((Node) o).value);
-            //@ also requires !(o instanceof Node); ensures !\\result;
+            //@ ensures \\result ==> (next == null ? ((Node) o).weight() > 0 : next.equals(o));
             public /*@ pure @*/ boolean equals(/*@ nullable @*/ Object o) { ... }
-            //@ ensures \\fresh(\\result) && \\result.equals(this);
+            //@ requires next == null; ensures \\fresh(\\result) && \\result.next == this && \\result.equals(this);
             /*@ pure @*/ Node copy() { ... }
         }""")
-    _, report = jmlanim("check", "Node.java", "--timeout", "4")
-    assert ("copy", "no-outcome") not in defects(report)
+    _, report = jmlanim("check", "Node.java")
+    assert {each["name"]: each["status"] for each in report["methods"]}["copy"] == "proved"
 
 
 def test_a_witness_tells_a_hidden_field_from_the_one_that_hides_it(jmlanim):

@@ -32,22 +32,22 @@ _INNER_DISAGREEMENT = re.compile("could not be confirmed|interpreter disagree|in
 
 
 class Kind(NamedTuple):
-    """`cases` makes one random subject, and asks about it. `share` is its part of all cases."""
+    """`cases` makes one random subject, and asks about it. `share` is its part of 100,000 cases."""
 
     cases: Callable
-    share: float
+    share: int
     solves: bool = True
 
 
 KINDS = {
-    "check": Kind(checking.cases, 0.02),
-    "compare": Kind(comparing.cases, 0.02),
-    "idioms": Kind(recognising.cases, 0.005),
-    "animation": Kind(animating.cases, 0.15),
-    "explore": Kind(exploring.cases, 0.002),
-    "solver": Kind(solving.cases, 0.1),
-    "interpreter": Kind(interpreting.cases, 0.45, solves=False),
-    "java": Kind(exporting.cases, 0.25, solves=False),
+    "check": Kind(checking.cases, 800),
+    "compare": Kind(comparing.cases, 800),
+    "idioms": Kind(recognising.cases, 120),
+    "animation": Kind(animating.cases, 6_000),
+    "explore": Kind(exploring.cases, 280),
+    "solver": Kind(solving.cases, 14_000),
+    "interpreter": Kind(interpreting.cases, 58_000, solves=False),
+    "java": Kind(exporting.cases, 20_000, solves=False),
 }
 
 
