@@ -45,7 +45,7 @@ _GOES_WITH = {
     "record": ["program"],
     "inputs": ["program"],
     "random": ["program", "source"],
-    **{each: ["source"] for each in ("weights", "length", "output", "classpath")},
+    **{each: ["source"] for each in ("weights", "length", "output", "junit", "classpath")},
 }
 _OF_SCENARIOS = ("mode", "after", "before", "fresh", "per_thread")
 
@@ -72,14 +72,14 @@ def describe(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("random runs").add_argument
     add("--random", type=number_up_to(10**7), metavar="N", help="N runs of the command, or N call sequences")
-    add("--seed", type=int, default=0, metavar="S", help="default: 0")
+    add("--seed", type=int, metavar="S", help="default: 0")
     add("--inputs", type=Path, metavar="FILE", help="a PICT model of the command's arguments")
     add("--source", type=Path, action="append", metavar="PATH", help="drive --class, which lies here")
     add("--weights", type=_weights, metavar="M=W,…", help="how often each method is called (default: 1)")
     add("--length", type=number_up_to(10_000), metavar="N", help="calls in a sequence (default: 40)")
     add("--classpath", action="append", metavar="JARS", help="libraries that the class needs")
     add("-o", "--output", type=Path, metavar="DIR", help="write violating sequences as JUnit tests")
-    add("--junit", type=int, choices=(4, 5), default=5, help="the JUnit version (default: 5)")
+    add("--junit", type=int, choices=(4, 5), help="the JUnit version (default: 5)")
 
 
 def _weights(text: str) -> dict[str, float]:
@@ -128,7 +128,7 @@ def _check_flags(arguments: argparse.Namespace) -> None:
     for flag, sources in _GOES_WITH.items():
         if getattr(arguments, flag) and given[0] not in sources:
             raise InputError("usage", f"--{flag} needs {' or '.join(_SOURCES[each] for each in sources)}")
-    for flag in ("source", "inputs"):
+    for flag in ("source", "inputs", "seed"):
         if getattr(arguments, flag) and not arguments.random:
             raise InputError("usage", f"--{flag} needs --random N")
     if arguments.fresh and not (arguments.after or arguments.before):
@@ -169,7 +169,7 @@ def _run(checker: Lives | Conduct, options: Options, arguments: argparse.Namespa
     if arguments.inputs:
         from jmlanim.tables.pict import read_model
 
-        model, random = read_model(arguments.inputs, options.encoding), Random(arguments.seed)
+        model, random = read_model(arguments.inputs, options.encoding), Random(arguments.seed or 0)
         rows = [model.draw(random, options.timeout) for _ in rows]
     with tempfile.TemporaryDirectory(prefix="jmlanim", ignore_cleanup_errors=True) as scratch:
         recording = Recording(checker.watched, Path(scratch), quiet=arguments.format != "text")

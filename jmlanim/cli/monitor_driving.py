@@ -25,7 +25,9 @@ def drive(chart: Chart, options: Options, arguments: argparse.Namespace) -> tupl
         names = f"`{subject.qualified_name}` and `{others[0].qualified_name}`"
         raise InputError("usage", f"the diagram might describe both {names}", remedy="name one with --class")
     lives = Lives(chart, subject.nested_name)
-    settings = Settings(arguments.random, arguments.seed, arguments.length or 40, arguments.weights or {})
+    settings = Settings(
+        arguments.random, arguments.seed or 0, arguments.length or 40, arguments.weights or {}
+    )
     with (
         player_for(program, subject, libraries_of(arguments), options.encoding) as player,
         progress("driving", settings.sequences) as advance,
@@ -33,7 +35,7 @@ def drive(chart: Chart, options: Options, arguments: argparse.Namespace) -> tupl
         campaign = Campaign(lives, player, settings)
         verdict = campaign.run(advance)
     if campaign.examples and arguments.output:
-        suite = regression_suite(campaign.examples, subject, arguments.junit)
+        suite = regression_suite(campaign.examples, subject, arguments.junit or 5)
         return verdict, save([suite], arguments.output, arguments.force)
     if campaign.examples:
         verdict.note("export", "-o DIR writes the violating sequences as JUnit tests")

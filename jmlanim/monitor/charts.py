@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from jmlanim.model.source import InputError, Span
 from jmlanim.monitor.automaton import Arrow, Message, Move
@@ -61,11 +61,20 @@ class Transition:
         return f"{ends} : {label}" if label else ends
 
 
+class Aside(NamedTuple):
+    """A name that is no event, though a reader might take it for one."""
+
+    name: str
+    reading: str
+    span: Span
+
+
 @dataclass
 class Chart:
     span: Span
     vertices: list[Vertex] = field(default_factory=list)
     transitions: list[Transition] = field(default_factory=list)
+    asides: list[Aside] = field(default_factory=list)
     ordered: bool = False  # as in SCXML, the first enabled transition is taken, and at once
     owner: str = ""  # the class, where the file names it
 

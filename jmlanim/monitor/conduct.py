@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Literal, TypeAlias
 
-from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.model.source import InputError
 from jmlanim.monitor.automaton import Label, TooAmbiguous
 from jmlanim.monitor.judges import After, Before, Breach, Exact, Forbidden, Judge, Pattern, Possible
 from jmlanim.monitor.names import Mention, check_names, watched_for
@@ -125,7 +125,7 @@ class _Check:
                 f"each occurrence of {self._scenario.name} that was compared mixes objects on one lifeline"
             )
             remedy = f"calls are matched by class; in the first, several objects play {self._mixed[0]}"
-            verdict.remarks[Diagnostic("warning", "mixed-objects", message, remedy=remedy)] = None
+            verdict.warn("mixed-objects", message, remedy=remedy)
         if self._trigger and verdict.events and not self._occurrences and not verdict.violations:
             verdict.note("no-trigger", f"{self._trigger.name} never occurred, so nothing was owed")
         if self._trigger and self._shared:

@@ -108,20 +108,20 @@ class _Triggered(Judge):
 
 
 class After(_Triggered):
-    """What follows the latest trigger follows all before it, so only one debt is kept."""
+    """What follows the latest trigger follows all before it, so debts add up only under `fresh`."""
 
-    owed = False
+    owed = 0
 
     def take(self, label: Label, cue: Label) -> Breach | None:
         if label and self.owed:
             self.place = self.scenario.seek(self.place, label)
-            self.owed = not self.place.may_end
-        if not self.triggered(cue):
-            return None
-        if self.owed and self.fresh:
-            return self.end()
-        self.shared += self.owed
-        self.owed, self.place = True, self.scenario.nowhere
+            if self.place.may_end:
+                self.owed, self.place = self.owed - 1, self.scenario.nowhere
+        if self.triggered(cue):
+            if not self.fresh:
+                self.shared += self.owed
+                self.owed, self.place = 0, self.scenario.nowhere
+            self.owed += 1
         return None
 
     def end(self) -> Breach | None:
@@ -137,7 +137,7 @@ class Before(_Triggered):
 
     def __init__(self, scenario: Pattern, trigger: Pattern, fresh: bool) -> None:
         super().__init__(scenario, trigger, fresh)
-        self._over = self._used = False
+        self._over, self._used = 0, False  # occurrences of the scenario that can serve; whether the last has
         self._early = trigger.nowhere  # the attempts at the trigger that began too soon
 
     def take(self, label: Label, cue: Label) -> Breach | None:
@@ -150,12 +150,12 @@ class Before(_Triggered):
                 state, expected, f"{self.trigger.name} occurs without {self.scenario.name} before it"
             )
         if self.triggered(cue):
-            self.shared += self._used
+            self.shared += self._used and not self.fresh
             self._used = True
             if self.fresh:
-                self._over, self._early, self.place = False, self.trigger.nowhere, self.scenario.nowhere
+                self._over, self._early = self._over - 1, self.trigger.nowhere
         if label:
             self.place = self.scenario.seek(self.place, label)
             if self.place.may_end:
-                self._over, self._used = True, False
+                self._over, self._used, self.place = self._over + 1, False, self.scenario.nowhere
         return None

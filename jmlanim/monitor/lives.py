@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Collection
 from dataclasses import replace
+from difflib import get_close_matches
 
 from jmlanim.model.source import InputError
 from jmlanim.monitor.automaton import NEW, Follower, Label, Message, Position, TooAmbiguous
@@ -40,8 +42,26 @@ class Lives:
     def check(self, trace: Trace) -> Verdict:
         verdict = Verdict("object")
         check_names(self.mentions, trace.census, verdict, static=False)
-        _Check(Machine(self.chart, trace.census.methods.get(self.role, ())), self.role, trace, verdict).run()
+        _Check(
+            self.machine(trace.census.methods.get(self.role, ()), verdict), self.role, trace, verdict
+        ).run()
         return verdict
+
+    def machine(self, methods: Collection[str], verdict: Verdict) -> Machine:
+        """For a class with these methods. It warns of each name whose reading may surprise."""
+        for name, reading, span in self.chart.asides:
+            if name in methods:
+                verdict.warn(
+                    "no-event", f"`{name}` is a method of {self.role}, but here it is {reading}", span
+                )
+        for _, name, span, optional in self.events:
+            if optional and methods and name not in methods:
+                message = f"`{name}` is no method of {self.role}, so it is taken as a mere label"
+                if near := get_close_matches(name, methods, 1, 0.75):
+                    verdict.doubt(message, span, f"did you mean `{near[0]}`? If not, reword it")
+                else:
+                    verdict.warn("no-event", message, span)
+        return Machine(self.chart, methods)
 
 
 def refusal(name: str, state: str, event: str, expected: list[str]) -> Violation:

@@ -53,7 +53,8 @@ def check_names(mentions: Iterable[Mention], census: Census, verdict: Verdict, s
     for mention in mentions:
         role, method, span, optional = mention
         recorded = census.watched.get(role)
-        if method not in (recorded or ()) if is_name(method) else recorded is None and not optional:
+        missing = method not in (recorded or ()) if is_name(method) else recorded is None
+        if missing and not (optional and method in ("", NEW)):
             name = f"{role}.{method}" if method else role
             remedy = "a trace holds only what its diagram mentioned, so record it again"
             raise InputError("bad-trace", f"`{name}` was not recorded in this trace", span, remedy)
@@ -64,5 +65,10 @@ def check_names(mentions: Iterable[Mention], census: Census, verdict: Verdict, s
             raise InputError("unknown-class", f"the program has no class `{role}`", span, remedy)
         elif not (optional or method):
             verdict.doubt(f"the class `{role}` was never seen, and may not exist", span)
+        if (role, method) in census.blind:
+            message = (
+                f"some {role} has this method from the JDK, or is a lambda, so calls by the JDK go unseen"
+            )
+            verdict.warn("unseen-calls", message, span)
     for gap in census.gaps:
         verdict.doubt(f"calls may be missing: {gap}")

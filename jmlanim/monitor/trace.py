@@ -71,6 +71,7 @@ class Census:
 
     watched: dict[str, set[str]] = field(default_factory=dict)
     methods: dict[str, set[str]] = field(default_factory=dict)  # of the classes that were found
+    blind: set[tuple[str, str]] = field(default_factory=set)  # methods whose calls by the JDK are not seen
     gaps: list[str] = field(default_factory=list)
     searched: bool = False  # a class that was not found does not exist
 
@@ -175,6 +176,8 @@ class Trace:
                     census.watched[role] = set(methods)
                 case ["class", role, *methods]:
                     census.methods.setdefault(role, set()).update(methods)
+                case ["blind", role, method]:
+                    census.blind.add((role, method))
                 case ["gap", reason]:
                     census.gaps.append(reason)
                 case ["searched"]:

@@ -62,7 +62,10 @@ class Verdict:
         return len(self.violations) < MOST_LISTED or self.counts[kind] == 1
 
     def doubt(self, message: str, span: Span = NOWHERE, remedy: str = "") -> None:
-        self.remarks[Diagnostic("warning", "undecided", message, span, remedy)] = None
+        self.warn("undecided", message, span, remedy)
+
+    def warn(self, code: str, message: str, span: Span = NOWHERE, remedy: str = "") -> None:
+        self.remarks[Diagnostic("warning", code, message, span, remedy)] = None
 
     def note(self, code: str, message: str, span: Span = NOWHERE, remedy: str = "") -> None:
         self.remarks[Diagnostic("note", code, message, span, remedy)] = None

@@ -187,6 +187,7 @@ def test_triggers_share_an_occurrence_unless_it_has_to_be_fresh(monitor, check, 
     assert (status, "note[shared]" in err) == (0, True)
     assert check("A -> B : b", calls, flag, "cue.puml", "--fresh")[0] == 1
     assert check("A -> B : b", "A>B.b A>B.a A>B.b A>B.a A>B.b", flag, "cue.puml", "--fresh") == (0,)
+    assert check("A -> B : b", "A>B.b A>B.b A>B.a A>B.a A>B.b A>B.b", flag, "cue.puml", "--fresh") == (0,)
 
 
 @pytest.mark.parametrize(
@@ -255,3 +256,54 @@ def test_a_spoilt_trace_is_refused(monitor, trace_of, old, new, said):
     path.write_text(path.read_text().replace(old, new))
     status, _, err = monitor("A -> B : a", "--trace", path)
     assert (status, said in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("label", "events"),
+    [
+        (r"a / beep\nb / alarm", "ab"),
+        ("a [x, y], b(1, 2) [z] / c", "ab"),
+        ("a [x]<br>b", "ab"),
+        (r"a(1,\n2)\n[x &&\nc]\n/ b();\nc();", "a"),
+        ("[unlocked] a()", "a"),
+        ("//a//, [[page.html b]]", "ab"),
+    ],
+)
+def test_every_event_of_a_label_is_read(check, label, events):
+    machine = f"[*] --> P\nP --> Q : {label}\nQ --> P : e"
+    assert check(machine, "M>A.e", "--class", "A") == (1, ("P", "e", list(events)))
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ("[*] --> Q : opne", 3, "did you mean `open`?"),
+        ("[*] --> Q : built", 0, "a mere label"),
+        ("P : open()", 0, "here it is a description"),
+        ("state c <<choice>>\nP --> c : a\nc --> P : open()", 0, "here it is a guard"),
+    ],
+)
+def test_a_name_that_is_read_as_no_event_is_pointed_out(monitor, trace_of, line, status, said):
+    path = trace_of(["M>A.a"], known="a new open")
+    path.write_text(path.read_text().replace("watch A", "watch A opne built"))
+    found, _, err = monitor(f"[*] --> P\nP --> P : a\n{line}", "--class", "A", "--trace", path)
+    assert (found, said in err) == (status, True), err
+
+
+@pytest.mark.parametrize(
+    "head", ["loop #Gold 2 times", "loop **2x**", "loop (1,2) [more]", "group loop(1, 2)"]
+)
+def test_a_loop_keeps_its_bound_however_it_is_dressed(check, head):
+    assert [check(f"{head}\nA -> B : a\nend", "A>B.a " * n)[0] for n in (2, 3)] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        "autoactivate on\nA -> B : a\nB -> C : b\nreturn\nreturn",
+        "A -> B ++ : a\nalt\nB -> C : d\nreturn\nelse\nB -> C : b\nreturn\nend",
+    ],
+)
+def test_a_return_orders_what_follows_it(check, middle):
+    text = f"{middle}\nA -> D : c"
+    assert (check(text, "A>B.a B>C.b A>D.c")[0], check(text, "A>B.a A>D.c B>C.b")[0]) == (0, 1)

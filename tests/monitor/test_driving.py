@@ -62,6 +62,7 @@ def test_weights_add_and_remove_methods(drive):
     ("off", "said"),
     [
         ("void off() { System.exit(0); }", "`off` ended the process"),
+        ("void off(java.io.File file) { file.length(); }", "it got null"),
         ("/*@ requires n > n; @*/ void off(int n) { }", "`off` was never called"),
         (
             "/*@ requires missing; @*/ void off() { if (!lit) throw new Error(); lit = false; }",

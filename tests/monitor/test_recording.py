@@ -128,3 +128,14 @@ def test_runs_draw_their_arguments_from_a_model(door):
 def test_recording_spares_a_file_that_is_no_trace(door):
     Path("notes").write_text("mine")
     assert (door("open", "--record", "notes")[0], Path("notes").read_text()) == (2, "mine")
+
+
+def test_an_inner_class_acts_for_its_object_and_initialisers_may_wait_for_threads(door):
+    status, result, _ = door("hinge open startup")
+    assert (status, result["events"]) == (0, 2)
+
+
+def test_an_inherited_method_calls_from_inside_and_its_blind_spot_is_named(monitor, classes):
+    command = "java", "-cp", classes, "Door", "sink"
+    status, result, err = monitor("[*] --> New\nNew --> Used : write", "--class", "Sink", "--", *command)
+    assert (status, result["events"], "warning[unseen-calls]" in err) == (0, 1, True)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import html
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from jmlanim.model.source import Span
@@ -14,6 +16,8 @@ QUALIFIED = rf"{NAME}(?:\.{NAME})*"
 _TAG = re.compile(
     r"(?i)(?<!<)</?(?:[bius]|em|strong|code|font|color|size|back|plain)(?:[: ][^<>]*)?>|\*\*|\"\""
 )
+LINE_BREAK = r"\\[nlr]|<br ?/?>"
+_STARTS = re.compile(rf"{NAME} ?(?:\( *\))?(?:, ?{NAME}(?:\( *\))?)* ?(?:\[ *\])? ?(/.*)?")
 _STEREOTYPE = re.compile(r"<<[^<>]*>>|«[^«»]*»")
 _NUMBER = re.compile(r"^\d+(?:\.\d+)*(?:[.:)] ?| )")
 _TIMED = re.compile(r"(?:after|every|at)(?: ?\( ?| )\d|when ?\(.*[<>=]|when ")
@@ -30,6 +34,7 @@ class Trigger(NamedTuple):
 def plain(text: str) -> str:
     """Without line breaks, markup and character codes."""
     text = _TAG.sub("", re.sub(r"(?i)\\[nlrt]|<br ?/?>", " ", text))
+    text = re.sub(r"(?<![\w:/])//(\w[^/]*)//", r"\1", re.sub(r"\[\[[^\s\[\]]+ ?([^\[\]]*)\]\]", r"\1", text))
     text = re.sub(r"<U\+([0-9A-Fa-f]{4,5})>", r"&#x\1;", text)
     text = re.sub(r"(?<!&)#(\d{1,6};)", r"&#\1", re.sub(r"(?<!&)#([a-z]+;)", r"&\1", text))
     return " ".join(re.sub(r"&#?\w{1,8};", lambda code: html.unescape(code[0]), text).split())
@@ -56,7 +61,7 @@ def _masked(text: str) -> str:
 
 def method_in(text: str) -> str:
     """The `m` of `1.2: r = x.m(a) : T`, or `new`. Anything else is given back, and names no method."""
-    if re.match(r"(?i)(?:<<|«) ?(?:create|new)|new(?:$| ?\(| [A-Z])", text):
+    if re.match(r"(?i)(?:<<|«) ?(?:create|new)s?\b|new(?:$| ?\(| [A-Z])", text):
         return NEW
     text = _NUMBER.sub("", _STEREOTYPE.sub("", text).strip())
     shape = rf"(?:[\w$<>\[\] ]+ ?:?= ?)?(?:{NAME}\.)?({NAME}) ?(?:\( *\))?(?: ?(?::|->) ?[\w$.<>\[\], ?]+)?;?"
@@ -64,19 +69,37 @@ def method_in(text: str) -> str:
     return found[1] if found else text
 
 
-def trigger_in(text: str, span: Span) -> Trigger:
-    text = plain(text)
-    mask = _masked(text)
-    slash = mask.find("/") if "/" in mask else len(text)
-    bracket = mask.find("[", 0, slash) if "[" in mask[:slash] else slash
-    guard = text[bracket + 1 : slash].strip().removesuffix("]").strip()
+def triggers_in(label: str, span: Span) -> list[Trigger]:
+    """A line of the label starts a trigger of its own, unless it goes on with a guard or an action."""
+    texts: list[str] = []
+    for line in filter(None, map(plain, re.split(LINE_BREAK, label))):
+        before, starts = _masked(texts[-1]) if texts else "", _STARTS.fullmatch(_masked(line))
+        is_open = any(before.count(a) > before.count(b) for a, b in ("()", "[]", "{}")) or before.endswith(
+            ","
+        )
+        if not texts or (starts and not is_open and ("/" not in before or starts[1])):
+            texts.append(line)
+        else:
+            texts[-1] += f" {line}"
+    return [each for text in texts or [""] for each in _triggers(text, span)]
+
+
+def _triggers(text: str, span: Span) -> Iterator[Trigger]:
     if _TIMED.match(text):
         raise Unsupported("a time or change event", span)
-    cuts = [(-1, 0), *(each.span() for each in re.finditer(r",|\|\|?| or ", mask[:bracket])), (bracket, 0)]
-    pieces = (text[cuts[at][1] : cuts[at + 1][0]].strip() for at in range(len(cuts) - 1))
-    events = tuple(dict.fromkeys(method_in(each) for each in pieces if each))
-    action = text[slash + 1 :].strip() if slash < len(text) else None
-    return Trigger((), "else", action) if events == ("else",) else Trigger(events, guard, action)
+    head, slash, _ = _masked(text).partition("/")
+    action = text[len(head) + 1 :].strip() if slash else None
+    cuts = [(0, 0), *(each.span() for each in re.finditer(r",|\|\|?| or ", head)), (len(head), 0)]
+    events: list[str] = []
+    for (_, start), (end, _) in pairwise(cuts):
+        bracket = re.compile(r"\[ *(\]|$)").search(head, start, end)
+        left, right = bracket.span() if bracket else (end, end)
+        events += filter(None, [method_in(f"{text[start:left]} {text[right:end]}".strip())])
+        guard = text[left + 1 : right].removesuffix("]").strip()
+        if bracket or end == len(head):
+            names = tuple(dict.fromkeys(events))
+            yield Trigger((), "else", action) if names == ("else",) else Trigger(names, guard, action)
+            events = []
 
 
 def class_in(label: str) -> str | None:

@@ -26,12 +26,12 @@ _OTHER_MERMAID = re.compile(
 )
 _MERMAID_STYLING = re.compile(
     r"(?i)(?:title|accTitle|accDescr|autonumber|direction|classDef|class|style|links?|properties|details"
-    r"|hide|scale|note|activate|deactivate|destroy)(?:$|:| (?![-<]))"
+    r"|hide|scale|click|note|activate|deactivate|destroy)(?:$|:| (?![-<]))"
 )
 _PLANTUML_STYLING = re.compile(
     r"(?i)(?:skinparam|skin|hide|show|scale|title|caption|mainframe"
     r"|(?:(?:left|right|center) )?(?:header|footer)"
-    r"|autonumber|autoactivate|(?:/ ?|floating )?[hr]?note|newpage|ignore newpage|sprite|url|set|footbox"
+    r"|autonumber|(?:/ ?|floating )?[hr]?note|newpage|ignore newpage|sprite|url|set|footbox"
     r"|allow_?mixing|(?:left to right|top to bottom) direction)(?:$| (?![-<:]|[ox]<))|(?:title|caption) ?:"
     r"|==.*==$|\.\.\.|…|\|\|\d*\|\|?$"
 )
@@ -126,7 +126,11 @@ def _mermaid_statements(lines: Iterable[Line], kind: Kind) -> Iterator[Line]:
     for line in lines:
         text = line.text.partition("%%")[0]
         # Character codes end with a semicolon too.
-        pieces = re.findall(r"(?:[#&]\w+;|[^;])+", text) if kind == "sequence" else [text]
+        pieces = (
+            re.findall(r"(?:[#&]\w+;|[^;])+", text)
+            if kind == "sequence"
+            else re.split(r";(?= ?[\w\[\]*]+ ?-->)", text)
+        )
         for piece in filter(None, map(str.strip, pieces)):
             if not _MERMAID_STYLING.match(piece) or (kind == "state" and re.match(r"\w+ ?: ?\w.*/", piece)):
                 yield Line(piece, line.span)

@@ -61,6 +61,8 @@ class _Reader:
             raise Unsupported(f"`{found[1]}` in an overview", line.span)
         elif line.matches(r"\(\w\)|.*\(\*.*"):
             raise Unsupported("a connector, or the old activity syntax,", line.span)
+        elif line.matches(r"(?:else ?)?(?:if|else|while|case)\b.*\) ?:.*;"):
+            raise line.error("this step needs a line of its own")
         elif not (self._choice(line) or self._loop(line) or line.matches(_LAYOUT)):
             raise line.error("this is not a step of an overview", "a step is `:ref Name;`, on one line")
 

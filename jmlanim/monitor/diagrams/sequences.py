@@ -28,7 +28,8 @@ _MESSAGE = (
     r"(?P<shaft>-+(?:\[[^\]]*\]-*)?|\[[^\]]*\]-+)(?P<head>(?:>>?|//?|\\\\?)?(?:[ox](?=[ \]]))?)(?:\(\d+\))?"
     rf" ?(?:(?P<right>{_END})|[\]?])?(?P<marks>(?: ?(?:\+\+|--|\*\*|!!))*)(?: ?#\w+)? ?(?::(?P<label>.*))?"
 )
-_MERMAID_MESSAGE = r"([^:<>]+?) ?(<<)?(--?)(>>|>|x|\)) ?[+-]? ?([^:<>+-][^:<>]*?) ?(?::(.*))?"
+_MERMAID_MESSAGE = r"([^:<>]+?)(?:\(\))? ?(<<)?(--?)(>>|>|x|\))(?:\(\))? ?[+-]? ?"
+    r"([^:<>+-][^:<>]*?) ?(?::(?:(?:no)?wrap:)?(.*))?"
 _BRANCHES = {"else": ("alt", "par"), "and": ("par",)}
 _UNSUPPORTED = ("break", "critical", "neg", "assert", "ignore", "consider", "strict", "ref", "par_over")
 
@@ -48,6 +49,7 @@ class _Block:
     rounds: tuple[int, int | None] = (0, None)
     branches: list[list[Term]] = field(default_factory=lambda: [[]])
     size: int = 0
+    active: list[tuple[str, str]] = field(default_factory=list)  # at its start, and so in each branch
 
 
 def read_sequence(text: Text, scenario: Scenario) -> Term:
@@ -64,6 +66,7 @@ class _Reader:
         self._unborn: set[str] = set()
         self._latest: tuple[str, str] | None = None
         self._active: list[tuple[str, str]] = []  # callers and callees, for `return`
+        self._autoactivate = False
 
     def read(self) -> Term:
         for line in self._text.lines:
@@ -84,6 +87,8 @@ class _Reader:
             self._unborn.update([name] if found[1] else [])
         elif found := line.matches(rf"(activate|deactivate|destroy) ({_ID})(?: ?#.*)?"):
             self._activation(found[2].strip('"'), found[1].lower() == "activate")
+        elif found := line.matches(r"autoactivate(?: (on|off))?"):
+            self._autoactivate = (found[1] or "").lower() != "off"
         elif line.matches(r"return\b.*"):
             if answered := self._active.pop() if self._active else self._latest:
                 self._add(self._terms.reply(answered[1], answered[0]), line)
@@ -106,7 +111,8 @@ class _Reader:
             self._unborn.add(receiver)
         dashed = re.sub(r"\[.*\]", "", shaft) != "-" or bool(re.search("dashed|dotted", shaft))
         self._message(line, sender, receiver, found["label"] or "", dashed)
-        for mark in re.findall(r"\+\+|--", found["marks"]):
+        implied = ["--" if dashed else "++"] * (self._autoactivate and not found["marks"])
+        for mark in re.findall(r"\+\+|--", found["marks"]) or implied:
             self._activation(receiver if mark == "++" else sender, mark == "++")
 
     def _end(self, line: Line, text: str | None) -> str:
@@ -124,7 +130,10 @@ class _Reader:
 
     def _mermaid(self, line: Line) -> bool:
         if found := line.matches(_MERMAID_DECLARATION):
-            self._lifeline(line, found[3], found[4] or found[3], found[2].lower() == "actor")
+            alias = re.search(r"""@\{.*alias["']? ?: ?["']([^"']+)""", line.text)
+            self._lifeline(
+                line, found[3], found[4] or (alias[1] if alias else found[3]), found[2].lower() == "actor"
+            )
             self._unborn.update([found[3]] if found[1] else [])
             return True
         if line.matches(r"(?:alt|else|opt|loop|par|and|rect|box|break|critical)(?: [^-<].*)?"):
@@ -192,21 +201,25 @@ class _Reader:
         return lifeline.class_name
 
     def _fragment(self, line: Line) -> bool:
-        found = line.matches(r"(?:group (?=(?:alt|opt|loop|par)(?: ?\[|$)))?([a-z_]+2?)(?:#\w+)?\b ?(.*)")
+        found = line.matches(r"([a-z_]+2?)(?: ?#\w+)*\b ?(.*)")
         if not found:
             return False
-        word, rest, block = found[1].lower().removesuffix("2"), found[2], self._blocks[-1]
-        named = rest.partition("[")[0].strip().lower() if word == "group" else word
-        if named in _UNSUPPORTED:
-            raise Unsupported(f"the fragment `{named}`", line.span)
+        word, rest, block = found[1].lower().removesuffix("2"), plain(found[2]), self._blocks[-1]
+        operator = re.match(r"(?i)([a-z]+)\b ?(.*)", rest) if word == "group" else None
+        if operator and operator[1].lower() in ("alt", "opt", "loop", "par", *_UNSUPPORTED):
+            word, rest = operator[1].lower(), operator[2]
+        if word in _UNSUPPORTED:
+            raise Unsupported(f"the fragment `{word}`", line.span)
         if word in ("alt", "opt", "loop", "par", "group", "rect", "box", "partition"):
             if len(self._blocks) > MOST_NESTING:
                 raise InputError("too-large", f"fragments may be nested {MOST_NESTING} deep", line.span)
-            self._blocks.append(_Block(word, line, _rounds(rest, line) if word == "loop" else (0, None)))
+            rounds = _rounds(rest, line) if word == "loop" else (0, None)
+            self._blocks.append(_Block(word, line, rounds, active=self._active.copy()))
         elif word in _BRANCHES:
             if block.operator not in _BRANCHES[word]:
                 raise line.error(f"`{word}` belongs in `{'` or `'.join(_BRANCHES[word])}`")
             block.branches.append([])
+            self._active = block.active.copy()
         elif word == "end":
             if not block.line:
                 raise line.error("this ends no fragment")
@@ -241,7 +254,8 @@ class _Reader:
 def _rounds(label: str, line: Line) -> tuple[int, int | None]:
     """`3 times`, `1..*` or `(1, 3)`. Any other label is a guard."""
     found = re.fullmatch(
-        r"(?i)[(\[]? ?(\d{1,9})(?: ?(?:,|\.\.|to) ?(\d{1,9}|\*|n))?(?: times?)? ?[)\]]?", label
+        r"(?i)[(\[]? ?(\d{1,9})(?: ?(?:,|\.\.|to|-) ?(\d{1,9}|\*|n))?(?: times?| ?x)? ?[)\]]?(?: ?\[.*\])?",
+        label,
     )
     if not found:
         return 0, None

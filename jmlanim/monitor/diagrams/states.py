@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
+from jmlanim.model.source import Span
 from jmlanim.monitor.automaton import NEW, Unsupported
-from jmlanim.monitor.charts import Chart, Kind, Transition, Vertex
-from jmlanim.monitor.diagrams.labels import is_name, plain, trigger_in
+from jmlanim.monitor.charts import Aside, Chart, Kind, Transition, Vertex
+from jmlanim.monitor.diagrams.labels import LINE_BREAK, is_name, method_in, plain, triggers_in
 from jmlanim.monitor.diagrams.lines import Line, Text
 
 _ID = r"\w+(?:\.\w+)*"
@@ -31,8 +33,7 @@ _KINDS: dict[str, Kind] = {
 _UNSUPPORTED = {
     "fork": "a fork",
     "join": "a join",
-    "history": "a history state",
-    "history*": "a history state",
+    **dict.fromkeys(("history", "history*", "deephistory", "shallowhistory"), "a history state"),
     **dict.fromkeys(("sdlreceive", "inputpin", "outputpin"), "a pin or an SDL shape"),
     **dict.fromkeys(("expansioninput", "expansionoutput"), "an expansion node"),
 }
@@ -60,7 +61,10 @@ class _Reader:
             self._statement(Line(re.sub(r":::[\w-]+", "", line.text), line.span))
         if self._open:
             raise self._open[-1][1].error("this state has no closing `}`")
-        self._chart.transitions += (_with_label(*each) for each in self._labelled)
+        for transition, label in self._labelled:
+            self._chart.transitions += _with_label(transition, label)
+            if transition.source.kind == "choice":
+                self._aside(label, "a guard, as it leaves a choice", transition.span)
         self._chart.transitions.sort(key=lambda each: (each.span.source.path, each.span.start))
         return self._chart
 
@@ -109,18 +113,22 @@ class _Reader:
 
     def _description(self, vertex: Vertex, text: str, line: Line) -> None:
         """`event / action` is an internal transition. Anything else is prose."""
-        for piece in re.split(r"\\n|<br ?/?>", re.sub(r"\{.*\}", "", text)):
+        for piece in re.split(LINE_BREAK, re.sub(r"\{.*\}", "", text)):
             if "/" not in piece:
-                continue
-            events, guard, action = trigger_in(piece, line.span)
-            if action is None or not events or not all(map(is_name, events)):
-                continue
-            if action == "defer":
-                raise Unsupported("a deferred event", line.span)
-            if events[0].lower() not in _STATE_ACTIONS:
-                may_be_prose = bool(re.match(r"\w+/\w", plain(piece)))  # as in `read/write mode`
-                internal = Transition(vertex, None, line.span, events, guard, tentative=may_be_prose)
-                self._chart.transitions.append(internal)
+                self._aside(piece, "a description, as it has no `/`", line.span)
+            for events, guard, action in triggers_in(piece, line.span) if "/" in piece else ():
+                if action is None or not events or not all(map(is_name, events)):
+                    continue
+                if action == "defer":
+                    raise Unsupported("a deferred event", line.span)
+                if events[0].lower() not in _STATE_ACTIONS:
+                    may_be_prose = bool(re.match(r"\w+/\w", plain(piece)))  # as in `read/write mode`
+                    internal = Transition(vertex, None, line.span, events, guard, tentative=may_be_prose)
+                    self._chart.transitions.append(internal)
+
+    def _aside(self, text: str, reading: str, span: Span) -> None:
+        if is_name(name := method_in(plain(text))):
+            self._chart.asides.append(Aside(name, reading, span))
 
     def _vertex(self, name: str, line: Line, claim: int) -> Vertex:
         if name.upper().endswith(("[H]", "[H*]")):
@@ -157,14 +165,17 @@ def _apply_stereotypes(vertex: Vertex, looks: str, line: Line) -> None:
         vertex.kind = _KINDS.get(word, vertex.kind)
 
 
-def _with_label(transition: Transition, label: str) -> Transition:
+def _with_label(transition: Transition, label: str) -> Iterator[Transition]:
     """Comes last, since a state may be declared as a choice after its arrows."""
     source = transition.source
     if source.kind == "choice":
-        return replace(transition, guard=plain(label).removeprefix("[").removesuffix("]"))
-    events, guard, action = trigger_in(label, transition.span)
-    if source.kind == "initial":
-        # `[*] --> Open : open` may name the first call, or just say how the object is made.
-        events = events if NEW not in events and all(map(is_name, events)) else ()
-        return replace(transition, events=events, guard=guard, tentative=True)
-    return replace(transition, events=events, guard=guard, throws=bool(re.match(r"throws\b", action or "")))
+        yield replace(transition, guard=plain(label).removeprefix("[").removesuffix("]"))
+        return
+    for events, guard, action in triggers_in(label, transition.span):
+        if source.kind == "initial":
+            # `[*] --> Open : open` may name the first call, or just say how the object is made.
+            events = events if NEW not in events and all(map(is_name, events)) else ()
+            yield replace(transition, events=events, guard=guard, tentative=True)
+        else:
+            throws = bool(re.match(r"throws\b", action or ""))
+            yield replace(transition, events=events, guard=guard, throws=throws)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from jmlanim.monitor.automaton import Unsupported
 from jmlanim.monitor.charts import Chart, Kind, Transition, Vertex
 from jmlanim.monitor.diagrams.elements import Element
-from jmlanim.monitor.diagrams.labels import is_name, method_in, trigger_in
+from jmlanim.monitor.diagrams.labels import is_name, method_in, triggers_in
 from jmlanim.tables.text import listed
 
 _PSEUDOSTATES: dict[str, Kind] = {
@@ -84,7 +84,7 @@ class _Reader:
         if events := tuple(self._event(each) for each in element.all("trigger")):
             return replace(found, events=events, target=None if element["kind"] == "internal" else target)
         # Many models have no triggers, and name the transition after its method instead.
-        events = trigger_in(element["name"], element.span).events
+        events = tuple(event for each in triggers_in(element["name"], element.span) for event in each.events)
         named = source.kind == "state" and all(map(is_name, events))
         return replace(found, events=events, tentative=True) if named else found
 

@@ -12,8 +12,18 @@ from typing import NamedTuple
 
 from jmlanim.model.source import NOWHERE, Span
 from jmlanim.monitor.automaton import NEW, Follower, Message, Position
-from jmlanim.monitor.charts import THROWING, Machine, Vertex
-from jmlanim.monitor.driving.player import EXITED, HUNG, RETURNED, THREW, Plan, Played, Player
+from jmlanim.monitor.charts import THROWING, Vertex
+from jmlanim.monitor.driving.player import (
+    EXITED,
+    HUNG,
+    RETURNED,
+    THREW,
+    THREW_AT_NULL,
+    THROWS,
+    Plan,
+    Played,
+    Player,
+)
 from jmlanim.monitor.lives import Lives, refusal
 from jmlanim.monitor.names import Mention, check_method
 from jmlanim.monitor.trace import Call
@@ -55,7 +65,8 @@ class Campaign:
         for each in (*lives.events, *others):
             check_method(each, player.methods)
         self._player, self._settings = player, settings
-        self._machine = machine = Machine(lives.chart, player.methods)
+        self.verdict = Verdict("sequence")
+        self._machine = machine = lives.machine(player.methods, self.verdict)
         self._follower, self._planner = Follower(machine), Follower(machine)
         self._labels = {each: frozenset([Message(each)]) for each in machine.events}
         self._throws = {each: frozenset([Message(each, receiver=THROWING)]) for each in machine.events}
@@ -63,7 +74,6 @@ class Campaign:
         self._weights = {name: weight for name, weight in weights.items() if weight}
         self._choices = cache(self._weighted)
         self._tally: Counter[tuple[str, str]] = Counter()
-        self.verdict = Verdict("sequence")
         self.examples: list[Example] = []
 
     def run(self, advance: Callable[[], None] = lambda: None) -> Verdict:
@@ -115,7 +125,7 @@ class Campaign:
                 if not after.states:
                     return _Refusal(at, (self._machine.name(position.states), name), position)
                 position = after
-            elif outcome == THREW and (after := follower.step(position, self._throws[name])).states:
+            elif outcome in THROWS and (after := follower.step(position, self._throws[name])).states:
                 # The exception may be the one that an arrow names, or any other.
                 position = follower.either(position, after)
         return None
@@ -165,8 +175,10 @@ class Campaign:
         again = self._judge(plan, played.outcomes, self._planner)
         if again and (again.at, again.kind) == (len(plan) - 1, kind):
             self.examples.append(Example(violation, played))
+            if not played.texts[0][1].startswith("new "):
+                violation.message += f", if {played.texts[0][1]} gives an object in the initial state"
             texts = [
-                text + " throws" * (o == THREW)
+                text + " throws" * (o in THROWS)
                 for o, (_, text) in zip(played.outcomes, played.texts, strict=True)
             ]
         else:
@@ -184,12 +196,15 @@ class Campaign:
         if missing := self._settings.sequences - verdict.traces:
             verdict.doubt(f"{counted(missing, 'sequence')} could not start with an object", self._span(NEW))
         for name in self._weights if verdict.traces else ():
-            if not tally[name, RETURNED] + tally[name, THREW]:
+            if tally[name, THREW_AT_NULL] and not tally[name, RETURNED]:
+                message = f"every call of `{name}` threw, and it got null for an argument that cannot be made"
+                verdict.doubt(message, self._span(name))
+            elif not tally[name, RETURNED] + tally[name, THREW]:
                 verdict.doubt(
                     f"`{name}` was never called: nothing drawn met its precondition", self._span(name)
                 )
             elif not tally[name, RETURNED]:
-                verdict.note("never-accepted", f"every call of `{name}` threw", self._span(name))
+                verdict.warn("never-accepted", f"every call of `{name}` threw", self._span(name))
         if verdict.traces and not verdict.events:
             verdict.doubt("the class accepted no call that the diagram mentions")
 

@@ -11,7 +11,7 @@ from jmlanim.junit.suite import JUNIT, java_path
 from jmlanim.junit.support import file_header
 from jmlanim.model.classes import ClassDecl
 from jmlanim.monitor.driving.campaign import Example
-from jmlanim.monitor.driving.player import RETURNED, THREW
+from jmlanim.monitor.driving.player import RETURNED, THROWS
 
 
 def regression_suite(examples: Sequence[Example], subject: ClassDecl, junit: int) -> Suite:
@@ -35,7 +35,7 @@ def _statements(example: Example, subject: ClassDecl) -> Iterator[str]:
         yield from declarations.splitlines()
         if outcome == RETURNED:
             yield f"subject.{call};"
-        elif outcome == THREW:
+        elif outcome in THROWS:
             yield from caught([f"subject.{call};"], "thrown", ["// It throws, but has an effect."])
     yield from needed.splitlines()
     yield from caught([f"subject.{last};"], "refusal", ["return;"])

@@ -24,7 +24,8 @@ from jmlanim.monitor.agent import java_sources
 from jmlanim.monitor.trace import line_of, words_of
 
 # A call's letter. The last two end the process, and a call with any other letter was not made.
-RETURNED, THREW, HUNG, EXITED = "R", "T", "H", "E"
+RETURNED, THREW, THREW_AT_NULL, HUNG, EXITED = "R", "T", "N", "H", "E"
+THROWS = THREW, THREW_AT_NULL
 _FLAGS = "-ea -Xmx512m -XX:+UseSerialGC -XX:-UsePerfData -Djava.awt.headless=true"
 _CONSTANT = re.compile(r'"([^"\\\n]{0,40})"|(?<![\w.])(\d[\d_]{0,17}(?:\.\d{1,17})?)[lLfFdD]?(?![\w.])', re.A)
 _MOST_CONSTANTS = 400

@@ -58,6 +58,8 @@ class Radio {
 }
 
 class Room {
+    Consumer<Lamp> switcher() { return Lamp::on; }
+
     void visit() throws Exception {
         Calls.says("Room Bulb new");
         Bulb bulb = new Bulb();
@@ -94,6 +96,15 @@ class Room {
         new Runnable() {
             public void run() { bulb.on(); }
         }.run();
+        Calls.says("Room Bulb off");
+        new Runnable() {
+            public void run() {
+                new Runnable() {
+                    public void run() { bulb.off(); }
+                }.run();
+            }
+        }.run();
+        if (switcher() != switcher()) throw new AssertionError("the reference has lost its identity");
 
         Calls.says("Room Bulb on");
         Lamp.class.getMethod("on").invoke(bulb);

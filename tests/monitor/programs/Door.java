@@ -4,12 +4,30 @@ public class Door {
 
     void shut() { }
 
+    class Hinge {
+        void creak() { shut(); }
+    }
+
+    static class Sink extends java.io.OutputStream {
+        public void write(int unit) { }
+    }
+
+    static class Startup {
+        static {
+            Door door = new Door();
+            java.util.concurrent.CompletableFuture.runAsync(door::open).join();
+        }
+    }
+
     public static void main(String[] words) throws Exception {
         Door door = new Door();
         for (String word : words) {
             if (word.equals("open")) door.open();
             if (word.equals("shut")) door.shut();
             if (word.equals("another")) door = new Door();
+            if (word.equals("hinge")) door.new Hinge().creak();
+            if (word.equals("sink")) new Sink().write(new byte[3]);
+            if (word.equals("startup")) new Startup();
             if (word.equals("throw")) throw new IllegalStateException("on purpose");
             if (word.equals("exit")) System.exit(7);
             if (word.equals("halt")) Runtime.getRuntime().halt(9);

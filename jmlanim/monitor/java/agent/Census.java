@@ -55,6 +55,9 @@ public final class Census extends Thread {
             for (String role : Watch.rolesOf(denoted.getName())) {
                 FOUND.add(role);
                 write("class " + Journal.word(role) + " " + String.join(" ", methods(type, denoted)));
+                for (String method : unhooked(type)) {
+                    if (Watch.ROLES.get(role).contains(method)) write("blind " + Journal.word(role) + " " + Journal.word(method));
+                }
             }
         }
     }
@@ -78,6 +81,33 @@ public final class Census extends Thread {
         return names;
     }
 
+    /** The methods that the JDK knows of and may call, and that have no code of the program's to hook. */
+    private static Set<String> unhooked(Class<?> type) {
+        Set<String> names = new TreeSet<>();
+        try {
+            for (Class<?> each : type.isSynthetic() ? Type.lineage(type) : Collections.<Class<?>>singleton(type)) {
+                for (Method method : each.getMethods()) {
+                    boolean runs = type.isSynthetic() || !Modifier.isAbstract(method.getModifiers());
+                    if (runs && Watch.isForeign(method.getDeclaringClass().getName())) names.add(method.getName());
+                }
+            }
+        } catch (LinkageError | SecurityException unreadable) {
+            // Its list of methods has a star.
+        }
+        return names;
+    }
+
+    static boolean isStatic(Class<?> type, String name) {
+        try {
+            for (Method each : type.getDeclaredMethods()) {
+                if (each.getName().equals(name)) return Modifier.isStatic(each.getModifiers());
+            }
+        } catch (LinkageError | SecurityException unreadable) {
+            // Most methods are not.
+        }
+        return name.equals("<clinit>") || name.equals("static");
+    }
+
     /** Without initialising it. Null if that fails. */
     static Class<?> load(String className, ClassLoader loader) {
         try {
@@ -98,7 +128,8 @@ public final class Census extends Thread {
     @Override
     public void run() {
         for (Class<?> each : instrumentation.getAllLoadedClasses()) {
-            if (!Watch.rolesOf(each.getName()).isEmpty()) Type.of(each);
+            boolean lambda = each.isSynthetic() && !Watch.isForeign(each.getName());
+            if (lambda || !Watch.rolesOf(each.getName()).isEmpty()) Type.of(each);
         }
         for (String name : REFERRED.keySet()) consider(name, REFERRED.get(name).get());
         for (String role : Watch.ROLES.keySet()) {
@@ -106,6 +137,11 @@ public final class Census extends Thread {
         }
         for (String entry : System.getProperty("java.class.path", "").split(File.pathSeparator)) {
             search(new File(entry).getAbsoluteFile(), "");
+        }
+        for (String entry : System.getProperty("jdk.module.path", "").split(File.pathSeparator)) {
+            File[] modules = new File(entry).listFiles();
+            if (!entry.isEmpty()) search(new File(entry).getAbsoluteFile(), "");
+            for (File each : modules == null ? new File[0] : modules) search(each.getAbsoluteFile(), "");
         }
         if (searched.size() < MOST_FILES) write("searched");
     }

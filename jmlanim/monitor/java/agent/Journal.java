@@ -14,7 +14,7 @@ import java.nio.charset.StandardCharsets;
 final class Journal {
     private static final int BLOCK = 1 << 16, LARGEST_WINDOW = 1 << 22;
     /** What sends, and what receives. */
-    private static final String[] RELATIONS = {"object object", "object self", "object static", null, "static object", null, "static static"};
+    private static final String[] RELATIONS = {"object object", "object self", "object static", null, "static object", "static self", "static static"};
     private static final Identities IDENTITIES = new Identities();
     private static final byte[] LINE = new byte[96];
 
@@ -46,7 +46,7 @@ final class Journal {
             define("thread " + ++threads + " " + word(Thread.currentThread().getName()));
             strand.number = threads;
         }
-        int kind = kind(site, from, to, (sender instanceof Class ? 4 : 0) + (receiver == null ? 2 : receiver == sender ? 1 : 0));
+        int kind = kind(site, from, to, (site.isStatic ? 4 : 0) + (receiver == null ? 2 : receiver == sender ? 1 : 0));
         long source = sender instanceof Class ? 0 : IDENTITIES.of(sender).number, target = 0;
         if (receiver != null) {
             Identities.Entry entry = IDENTITIES.of(receiver);

@@ -47,6 +47,7 @@ public final class Recorder {
         Type type = Type.of(receiver.getClass());
         if (!type.watches[site.method]) return;
         Strand strand = STRANDS.get();
+        sender = Type.principal(sender);
         if (!site.continues && type.reports(site.signature)) {
             strand.expect(site, sender, receiver);
             return;
@@ -58,11 +59,12 @@ public final class Recorder {
 
     /** Before a constructor or a static method. */
     public static void announce(Object sender, int number) {
-        STRANDS.get().expect(Site.numbered(number), sender, null);
+        STRANDS.get().expect(Site.numbered(number), Type.principal(sender), null);
     }
 
     /** What a method reference holds on to as its sender: the object only if that is the receiver too. */
     public static Object senderOfReference(Object receiver, Object sender) {
+        sender = Type.principal(sender);
         return sender == receiver || sender instanceof Class ? sender : sender.getClass();
     }
 
@@ -105,21 +107,27 @@ public final class Recorder {
         if (!sent) {
             StackTraceElement caller = caller(Type.of(owner), method == Watch.NEW ? "<init>" : Watch.METHODS.get(method));
             String key = method + " " + caller;
-            UNWOVEN.putIfAbsent(key, new Site(method, "", "", caller.getFileName(), caller.getLineNumber(), false));
+            Class<?> calling = classNamed(caller.getClassName(), owner.getClassLoader());
+            if (!UNWOVEN.containsKey(key)) {
+                boolean isStatic = Census.isStatic(calling, Site.enclosing(caller.getMethodName()));
+                UNWOVEN.putIfAbsent(key, new Site(method, "", "", caller.getFileName(), caller.getLineNumber(), false, isStatic));
+            }
             site = UNWOVEN.get(key);
-            sender = classNamed(caller.getClassName(), owner.getClassLoader());
+            boolean inherited = receiver != null && Type.of(owner).foreignSupertypes.contains(caller.getClassName());
+            sender = inherited && !(receiver instanceof Thread) ? receiver : Type.principal(calling);
         }
         Journal.call(strand, site, sender, typeOf(sender), receiver, Type.of(owner));
     }
 
-    /** For a call through reflection or the JDK: the nearest code of the program on the stack. */
+    /** For a call through reflection or the JDK: the nearest code of the program, or code that the callee inherits. */
     private static StackTraceElement caller(Type callee, String method) {
         StackTraceElement[] stack = new Throwable().getStackTrace();
         int at = 0;
         while (at < stack.length && stack[at].getClassName().equals(Recorder.class.getName())) at++;
         at++;
         while (at < stack.length && stack[at].getMethodName().equals(method)
-            && callee.superclasses.contains(stack[at].getClassName())) at++;
+            && callee.superclasses.contains(stack[at].getClassName()) && !Watch.isForeign(stack[at].getClassName())) at++;
+        if (at < stack.length && callee.foreignSupertypes.contains(stack[at].getClassName())) return stack[at];
         while (at < stack.length && Watch.isForeign(stack[at].getClassName())) at++;
         return at < stack.length ? stack[at] : new StackTraceElement("java.lang.Thread", "run", null, 0);
     }

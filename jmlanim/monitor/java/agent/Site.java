@@ -16,19 +16,22 @@ public final class Site {
     final int line;
     /** An override calls the method that it overrides, which is no further call of the object. */
     final boolean continues;
+    /** It lies in a static method, or in a lambda there. */
+    final boolean isStatic;
 
     /** The journal's numbers for the kinds of call that were made here, and the latest of them. */
     final Map<Long, Integer> kinds = new HashMap<>(2);
     long latestKey;
     int latestKind;
 
-    public Site(int method, String owner, String signature, String file, int line, boolean continues) {
+    public Site(int method, String owner, String signature, String file, int line, boolean continues, boolean isStatic) {
         this.method = method;
         this.owner = owner;
         this.signature = signature;
         this.file = file;
         this.line = line;
         this.continues = continues;
+        this.isStatic = isStatic;
     }
 
     /** Gives the number by which woven code names this site. */
@@ -39,6 +42,11 @@ public final class Site {
             all = sites;
             return count++;
         }
+    }
+
+    /** The method in whose source text this one lies. */
+    public static String enclosing(String method) {
+        return method.startsWith("lambda$") && method.lastIndexOf('$') > 6 ? method.substring(7, method.lastIndexOf('$')) : method;
     }
 
     static Site numbered(int number) {

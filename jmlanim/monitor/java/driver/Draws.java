@@ -8,8 +8,6 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -24,6 +22,15 @@ final class Draws {
     /** A seed below this gives itself as every number, which is how a sequence is simplified. */
     private static final int PLAIN_SEEDS = 4;
     private static final int DEEPEST = 3, LONGEST = 4;
+    private static final Map<String, String> FROM_NUMBERS = new LinkedHashMap<>();
+
+    static {
+        FROM_NUMBERS.put("java.math.BigInteger", "valueOf");
+        FROM_NUMBERS.put("java.math.BigDecimal", "valueOf");
+        FROM_NUMBERS.put("java.time.LocalDate", "ofEpochDay");
+        FROM_NUMBERS.put("java.time.Instant", "ofEpochSecond");
+        FROM_NUMBERS.put("java.time.Duration", "ofSeconds");
+    }
 
     private final Scene scene;
     private final Subject subject;
@@ -76,17 +83,22 @@ final class Draws {
             return new Value(held.object, type.getSimpleName() + ".valueOf(" + held.text + ")", false);
         }
         if (type.isAssignableFrom(String.class)) return Value.string(string());
-        if (type == BigInteger.class || type == BigDecimal.class) {
-            long number = whole();
-            Object big = type == BigInteger.class ? BigInteger.valueOf(number) : BigDecimal.valueOf(number);
-            return new Value(big, type.getName() + ".valueOf(" + number + "L)", false);
-        }
+        if (FROM_NUMBERS.containsKey(type.getName())) return fromNumber(type, FROM_NUMBERS.get(type.getName()));
         if (type.isEnum() && type.getEnumConstants().length > 0) {
             Enum<?> constant = (Enum<?>) among(Arrays.asList(type.getEnumConstants()));
             return new Value(constant, subject.nameOf(type) + "." + constant.name(), false);
         }
         Value made = depth > DEEPEST ? null : compound(type, generic, depth);
         return made == null ? Value.NULL : made;
+    }
+
+    private Value fromNumber(Class<?> type, String factory) {
+        long number = (int) whole();
+        try {
+            return new Value(type.getMethod(factory, long.class).invoke(null, number), type.getName() + "." + factory + "(" + number + "L)", false);
+        } catch (ReflectiveOperationException impossible) {
+            throw new AssertionError(impossible);
+        }
     }
 
     private Value compound(Class<?> type, Type generic, int depth) {

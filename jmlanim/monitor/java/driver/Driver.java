@@ -13,7 +13,8 @@ import java.util.List;
 
 /**
  * Plays call sequences. A request is a line: whether to spell the calls, the constructor's seed, then each
- * method with its seed. The reply has a letter for each: Returned, Threw, Skipped, Hung or Exited.
+ * method with its seed. The reply has a letter for each: Returned, Threw, threw at a Null,
+ * Skipped, Hung or Exited.
  */
 public final class Driver {
     private static final long TIME_LIMIT_MILLIS = Long.getLong("jmlanim.callMillis", 5000);

@@ -81,7 +81,7 @@ final class Scene {
             method.invoke(object, Value.objects(arguments));
             return 'R';
         } catch (InvocationTargetException thrown) {
-            return 'T';
+            return Arrays.asList(arguments).contains(Value.NULL) ? 'N' : 'T';
         } catch (IllegalAccessException closed) {
             return 'S';
         } finally {

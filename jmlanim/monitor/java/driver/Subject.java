@@ -80,6 +80,9 @@ final class Subject {
 
     private boolean canCall(Executable member) {
         if (member.isSynthetic() || !sees(member.getModifiers(), member.getDeclaringClass())) return false;
+        for (Class<?> each : member.getParameterTypes()) {
+            if (!sees(each.getModifiers(), each.isArray() ? each.getComponentType() : each)) return false;
+        }
         if (member.getDeclaringClass().getClassLoader() != null) member.setAccessible(true);
         return true;
     }

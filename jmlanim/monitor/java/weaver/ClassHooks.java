@@ -46,20 +46,13 @@ final class ClassHooks extends ClassVisitor implements Opcodes {
 
     /**
      * Adds a method that makes the call behind a method reference, so that it has a sender and a line like any other.
-     * It takes what the reference captures, then the sender, then the other arguments.
+     * It takes the receiver, then the sender, then the other arguments.
      */
-    Handle relay(Handle target, Type[] captured, int line) {
-        int tag = target.getTag();
+    Handle relay(Handle target, Type receiver, int line) {
         List<Type> parameters = new ArrayList<>(Arrays.asList(Type.getArgumentTypes(target.getDesc())));
-        Type owner = Type.getObjectType(target.getOwner());
-        if (tag != H_INVOKESTATIC && tag != H_NEWINVOKESPECIAL) parameters.add(0, owner);
-        int senderVariable = 0;
-        for (int i = 0; i < captured.length; i++) {
-            parameters.set(i, captured[i]);
-            senderVariable += captured[i].getSize();
-        }
-        parameters.add(captured.length, OBJECT);
-        Type result = tag == H_NEWINVOKESPECIAL ? owner : Type.getReturnType(target.getDesc());
+        parameters.addAll(0, Arrays.asList(receiver, OBJECT));
+        int senderVariable = 1, tag = target.getTag();
+        Type result = Type.getReturnType(target.getDesc());
         String name = "jmlanim$relay" + relays++;
         String descriptor = Type.getMethodDescriptor(result, parameters.toArray(new Type[0]));
         int access = ACC_PRIVATE | ACC_STATIC | ACC_SYNTHETIC, size = Type.getArgumentsAndReturnSizes(descriptor) >> 2;
@@ -70,17 +63,12 @@ final class ClassHooks extends ClassVisitor implements Opcodes {
         code.visitCode();
         code.visitLabel(start);
         code.visitLineNumber(line, start);
-        if (tag == H_NEWINVOKESPECIAL) {
-            code.visitTypeInsn(NEW, target.getOwner());
-            code.visitInsn(DUP);
-        }
         int variable = 0;
         for (Type each : parameters) {
             if (variable != senderVariable) code.visitVarInsn(each.getOpcode(ILOAD), variable);
             variable += each.getSize();
         }
-        int opcode = tag == H_INVOKEVIRTUAL ? INVOKEVIRTUAL
-            : tag == H_INVOKEINTERFACE ? INVOKEINTERFACE : tag == H_INVOKESTATIC ? INVOKESTATIC : INVOKESPECIAL;
+        int opcode = tag == H_INVOKEVIRTUAL ? INVOKEVIRTUAL : tag == H_INVOKEINTERFACE ? INVOKEINTERFACE : INVOKESPECIAL;
         code.visitMethodInsn(opcode, target.getOwner(), target.getName(), target.getDesc(), target.isInterface());
         code.visitInsn(result.getOpcode(IRETURN));
         code.visitMaxs(size + 2, size);

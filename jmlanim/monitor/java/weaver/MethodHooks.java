@@ -1,6 +1,5 @@
 package jmlanim.weaver;
 
-import java.util.Arrays;
 import jmlanim.agent.Site;
 import jmlanim.agent.Watch;
 import org.objectweb.asm.Handle;
@@ -67,7 +66,8 @@ final class MethodHooks extends MethodVisitor implements Opcodes {
         boolean hooked = !isSuper && survey.hooksCall(hasReceiver, type, called);
         boolean continues = hasReceiver && opcode == INVOKESPECIAL && called.equals(name) && !type.equals(survey.path);
         if (hooked) {
-            Site site = new Site(Watch.number(called), type.replace('/', '.'), called + descriptor, owner.file, line, continues);
+            boolean isStatic = (access & ACC_STATIC) != 0 && survey.statics.contains(Site.enclosing(name));
+            Site site = new Site(Watch.number(called), type.replace('/', '.'), called + descriptor, owner.file, line, continues, isStatic);
             if (hasReceiver) send(site, Type.getArgumentTypes(descriptor));
             else report(site, "announce", "(Ljava/lang/Object;I)V");
         }
@@ -82,13 +82,12 @@ final class MethodHooks extends MethodVisitor implements Opcodes {
 
     @Override
     public void visitInvokeDynamicInsn(String called, String descriptor, Handle bootstrap, Object... arguments) {
-        Handle target = survey.referred(bootstrap, arguments);
+        Handle target = survey.referred(access, name, descriptor, bootstrap, arguments);
         if (target != null) {
-            Type[] captured = Type.getArgumentTypes(descriptor), more = Arrays.copyOf(captured, captured.length + 1);
-            more[captured.length] = ClassHooks.OBJECT;
-            descriptor = Type.getMethodDescriptor(Type.getReturnType(descriptor), more);
-            arguments = new Object[] {arguments[0], owner.relay(target, captured, line), arguments[2]};
-            mv.visitInsn(captured.length == 1 && captured[0].getSort() == Type.OBJECT ? DUP : ACONST_NULL);
+            Type receiver = Type.getArgumentTypes(descriptor)[0];
+            descriptor = Type.getMethodDescriptor(Type.getReturnType(descriptor), receiver, ClassHooks.OBJECT);
+            arguments = new Object[] {arguments[0], owner.relay(target, receiver, line), arguments[2]};
+            mv.visitInsn(DUP);
             pushSender();
             recorder("senderOfReference", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
         }
@@ -123,13 +122,8 @@ final class MethodHooks extends MethodVisitor implements Opcodes {
     }
 
     private void pushSender() {
-        boolean isRelay = (access & ACC_STATIC) != 0 && sender >= 0;
-        if (!isRelay && (sender < 0 || beforeSuper || survey.host != null && survey.hostField == null)) {
-            mv.visitLdcInsn(Type.getObjectType(survey.host == null ? survey.path : survey.host));
-            return;
-        }
-        mv.visitVarInsn(ALOAD, sender);
-        if (!isRelay && survey.host != null) mv.visitFieldInsn(GETFIELD, survey.path, survey.hostField, survey.hostDescriptor);
+        if (sender < 0 || beforeSuper) mv.visitLdcInsn(Type.getObjectType(survey.path));
+        else mv.visitVarInsn(ALOAD, sender);
     }
 
     private void recorder(String hook, String descriptor) {

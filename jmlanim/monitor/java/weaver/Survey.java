@@ -1,6 +1,7 @@
 package jmlanim.weaver;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -10,10 +11,10 @@ import jmlanim.agent.Census;
 import jmlanim.agent.Watch;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
-import org.objectweb.asm.FieldVisitor;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
 
 /** A first pass over a class: whether it needs weaving, and what weaving has to know in advance. */
 final class Survey extends ClassVisitor implements Opcodes {
@@ -23,11 +24,9 @@ final class Survey extends ClassVisitor implements Opcodes {
     final Map<String, Integer> locals = new HashMap<>();
     /** The methods that reuse the variable of `this`, as optimisers let them. */
     final Set<String> losingThis = new HashSet<>();
+    /** The names of the static methods, and javac's for a static initialiser. */
+    final Set<String> statics = new HashSet<>(Collections.singleton("static"));
     boolean relevant;
-    /** Of a local or anonymous class that plays no role. Like a lambda, it acts for the code around it. */
-    String host;
-    String hostField;
-    String hostDescriptor;
 
     private final ClassReader reader;
     private final Hierarchy hierarchy;
@@ -52,14 +51,15 @@ final class Survey extends ClassVisitor implements Opcodes {
         return Watch.number(name) >= 0 && (hasReceiver || !Watch.isForeign(owner.replace('/', '.')) && hierarchy.mayPlay(owner));
     }
 
-    /** The watched method behind a method reference, or null. */
-    Handle referred(Handle bootstrap, Object[] arguments) {
-        if (!bootstrap.getOwner().equals("java/lang/invoke/LambdaMetafactory") || !bootstrap.getName().equals("metafactory")) {
-            return null;
-        }
+    /**
+     * The watched method behind a reference such as `door::open`, or null. Other references get no relay: they would
+     * lose their identity, and in static code a relay could wait for its own class to be initialised.
+     */
+    Handle referred(int access, String method, String descriptor, Handle bootstrap, Object[] arguments) {
+        boolean plain = bootstrap.getOwner().equals("java/lang/invoke/LambdaMetafactory") && bootstrap.getName().equals("metafactory");
+        if (!plain || (access & ACC_STATIC) != 0 || method.equals("<init>") || Type.getArgumentTypes(descriptor).length != 1) return null;
         Handle target = (Handle) arguments[1];
-        boolean hasReceiver = target.getTag() != H_INVOKESTATIC && target.getTag() != H_NEWINVOKESPECIAL;
-        return hooksCall(hasReceiver, target.getOwner(), target.getName()) ? target : null;
+        return target.getTag() != H_INVOKESTATIC && target.getTag() != H_NEWINVOKESPECIAL && Watch.number(target.getName()) >= 0 ? target : null;
     }
 
     /** The instance methods whose calls are sure to reach a hook. */
@@ -74,23 +74,10 @@ final class Survey extends ClassVisitor implements Opcodes {
     }
 
     @Override
-    public void visitOuterClass(String owner, String name, String descriptor) {
-        if (!hierarchy.mayPlay(reader)) host = owner;
-    }
-
-    @Override
-    public FieldVisitor visitField(int access, String name, String descriptor, String signature, Object value) {
-        if (host != null && (access & ACC_SYNTHETIC) != 0 && name.startsWith("this$")) {
-            hostField = name;
-            hostDescriptor = descriptor;
-        }
-        return null;
-    }
-
-    @Override
     public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] thrown) {
         String method = name + descriptor;
         if ((access & ACC_BRIDGE) != 0) bridges.add(method);
+        if ((access & (ACC_STATIC | ACC_SYNTHETIC)) == ACC_STATIC) statics.add(name);
         if (hooksEntry(access, name)) {
             relevant = true;
             if ((access & ACC_STATIC) == 0) entered.add(method);
@@ -104,7 +91,7 @@ final class Survey extends ClassVisitor implements Opcodes {
 
             @Override
             public void visitInvokeDynamicInsn(String called, String type, Handle bootstrap, Object... arguments) {
-                relevant = relevant || referred(bootstrap, arguments) != null;
+                relevant = relevant || referred(access, name, type, bootstrap, arguments) != null;
             }
 
             @Override
