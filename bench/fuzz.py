@@ -128,14 +128,20 @@ def _give_up(*_):
     raise Hang
 
 
+def _restart_clock():
+    _, limit = signal.getitimer(signal.ITIMER_PROF)
+    signal.setitimer(signal.ITIMER_PROF, limit, limit)
+
+
 def _paths(patterns):
     return [path for pattern in patterns.split() for path in sorted(ROOT.glob(pattern))]
 
 
 def _typed(script):
-    """Line by line, as at the animator's prompt, where an error does not end the script."""
+    """Line by line, as at the animator's prompt, where an error does not end the script. Each is an input."""
     session = Session(Options(timeout=0.1), script.parent)
     for line in script.read_text("utf-8").split("\n"):
+        _restart_clock()
         print(*session.execute(line).diagnostics)
     print(session.script())
     return 0
@@ -157,7 +163,7 @@ def _drawn(path):
 
 def _status(command, limit):
     signal.signal(signal.SIGPROF, _give_up)
-    signal.setitimer(signal.ITIMER_PROF, limit)
+    signal.setitimer(signal.ITIMER_PROF, limit, limit)
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             stand_in = {TYPED: _typed, DRAWN: _drawn}.get(command[0])

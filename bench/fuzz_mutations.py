@@ -76,7 +76,7 @@ class Mutator:
 
     def _lines_for(self, line, lines, random):
         other, phrase = random.choice(lines), random.choice(self._phrases)
-        return random.choice([[""], [line, line], [other, line], [other], [phrase, line], [line] * 40])
+        return random.choice([[""], [line, line], [other, line], [other], [phrase, line], [line] * 9])
 
     def _with_changed_field(self, line, lines, random):
         pattern, unquote, quote = self._fields

@@ -127,11 +127,8 @@ class Describer:
             return str(self.heap.universe.type_of(value) or "?")
         if type_ is Primitive.BOOLEAN:
             return "true" if value else "false"
-        return (
-            str(value)
-            if type_ is not Primitive.CHAR and isinstance(value, int)
-            else spelled_constant(value, type_)
-        )
+        is_number = type_ is not Primitive.CHAR and isinstance(value, int)
+        return spelled_constant(value, Primitive.BIGINT if is_number else type_)
 
     def _possible(self, store: Store, claim: Term) -> bool:
         """An undecided claim counts as possible."""

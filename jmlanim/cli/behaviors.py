@@ -45,7 +45,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise InputError("unknown-method", f"no method `{arguments.method}` has a contract")
     omitted = {each: engine.omissions.bearing_on(each) for each in methods}
     tell(engine.program.diagnostics)
-    status = UNDECIDED if any(omitted.values()) else FINE
+    status = UNDECIDED if any(omitted.values()) or engine.program.lacks_parts else FINE
     if arguments.format in ("dot", "mermaid"):
         print(
             (to_dot if arguments.format == "dot" else to_mermaid)(

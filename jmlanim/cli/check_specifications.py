@@ -33,7 +33,7 @@ def check_specifications(paths: Sequence[Path], options: Options, jobs: int | No
     sources = {each.path: each for each in program.sources}
     output.remark([each for each in program.diagnostics if each.code not in CODES])
     output.remark([fault for each in program.sources for fault in faulty_suppressions(each)])
-    output.undecided |= any(each.code == "java-syntax" for each in program.diagnostics)
+    output.undecided |= program.lacks_parts
     _report(reading_of(program), output)
     total = sum(len(subjects_of(decl)) for decl in program.requested)
     results = check_project(project, jobs or usual_jobs(total))

@@ -43,7 +43,8 @@ def main(arguments: argparse.Namespace) -> int:
         print(", ".join(f"{count} {verdict}" for verdict, count in Counter(c.verdict for c in found).items()))
     if any(each.regresses for each in found):
         return FINDING
-    return UNDECIDED if any(each.verdict == "undecided" for each in found) else FINE
+    lacks_parts = old.program.lacks_parts or new.program.lacks_parts
+    return UNDECIDED if lacks_parts or any(each.verdict == "undecided" for each in found) else FINE
 
 
 def _text(found: Comparison) -> str:

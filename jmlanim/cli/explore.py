@@ -75,6 +75,8 @@ def main(arguments: argparse.Namespace) -> int:
         decl = min(outcomes, key=lambda each: _rank(outcomes[each]))
         outcome, found_status, sought = outcomes[decl], FINDING, "a violation"
         extra["dead_ends"] = _report_dead_ends(engine, dead_ends, arguments.paths)
+    if isinstance(outcome, NotFound) and engine.program.lacks_parts:
+        outcome = Undecided("parts of the specification were left out, and the rest does not lead there")
     script = _script(engine, outcome, arguments) if isinstance(outcome, Found) else ""
     match outcome:
         case Found():

@@ -67,7 +67,7 @@ def main(arguments: argparse.Namespace, run: bool = False) -> int:
     # Boundaries are a bonus, and get only a short try.
     unknown = any(each.mark.standing is Standing.UNKNOWN and each.kind != "boundary" for each in made.entries)
     count = sum(len(each.tests) for each in made.suites)
-    status = UNDECIDED if unknown or made.incomplete or not count else FINE
+    status = UNDECIDED if unknown or made.incomplete or not count or engine.program.lacks_parts else FINE
     keys = {"tests": count, "files": list(map(str, files)), "goals": [*map(report.as_json, made.entries)]}
     where = f" to {arguments.output}" if files else ""
     text = [*(report.tables(made.entries) if arguments.report else ()), *report.summary(made.entries)]

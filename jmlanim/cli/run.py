@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import io
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +10,7 @@ from jmlanim.animation.script.report import Report, Status, worst
 from jmlanim.animation.script.session import Session
 from jmlanim.cli.common import EXIT_STATUS, add_format, options_of, print_json, tell
 from jmlanim.cli.progress import progress
-from jmlanim.model.files import checked_script, read_script
+from jmlanim.model.files import read_script, read_standard_input
 from jmlanim.model.options import Options
 from jmlanim.model.source import InputError
 
@@ -49,11 +47,7 @@ def session_for(path: str, options: Options) -> Session:
 
 def replay(path: str, session: Session) -> Iterator[Report]:
     try:
-        if path == "-":
-            text = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace").read()
-            script = checked_script("<stdin>", text)
-        else:
-            script = read_script(Path(path))
+        script = read_standard_input() if path == "-" else read_script(Path(path))
     except InputError as error:
         yield Report("error", diagnostics=[error.diagnostic], halts=True)
         return

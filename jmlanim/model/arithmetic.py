@@ -19,6 +19,8 @@ from jmlanim.model.types import INTEGER_RANGES, Primitive, Type, is_floating
 Number: TypeAlias = int | float | Fraction
 
 LONGEST_BIGINT_SHIFT = 1_000_000
+MAX_COMPUTED_DIGITS = 4000
+_TOO_LONG = 10**MAX_COMPUTED_DIGITS
 
 
 class TooLarge(ArithmeticError):
@@ -34,6 +36,11 @@ def quotient(dividend: int, divisor: int) -> int:
 def remainder(dividend: int, divisor: int) -> int:
     """Has the dividend's sign, where Python's `%` has the divisor's."""
     return dividend - divisor * quotient(dividend, divisor)
+
+
+def is_too_long(value: object) -> bool:
+    """Each squaring doubles a number's length, and Python spells none of over 4,300 digits."""
+    return isinstance(value, int | Fraction) and max(abs(value.numerator), value.denominator) >= _TOO_LONG
 
 
 def fits(value: int, type_: Type) -> bool:

@@ -12,6 +12,7 @@ from jmlanim.model.options import Options
 from jmlanim.model.source import NOWHERE, InputError, Source, Span
 
 FILE_NAME = "jmlanim.toml"
+_LONGEST_WORD = 200
 
 
 def configured(folder: Path) -> Options:
@@ -49,10 +50,15 @@ def _nearest(folder: Path) -> tuple[Source, dict[str, Any]]:
     import tomllib
 
     source = read_script(path)
+    if long := re.search(rf"\w{{{_LONGEST_WORD + 1}}}", source.text):
+        message = f"a number or a name may have {_LONGEST_WORD} characters"
+        raise InputError("too-large", message, Span(source, *long.span()))
     try:
         return source, tomllib.loads(source.text)
     except tomllib.TOMLDecodeError as error:
         raise InputError("bad-configuration", f"{path} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError("too-deep", f"{path} is nested too deeply") from None
 
 
 def _place(source: Source, key: str) -> Span:

@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
+import io
 import os
+import sys
 from pathlib import Path
+from typing import BinaryIO
 
 from jmlanim.model.source import InputError, Source
 
-MAX_SCRIPT_BYTES = 16 * 2**20
+MAX_BYTES = 16 * 2**20
 MARKER = "// Written by jmlanim, which may overwrite this file. Delete this line to keep your own changes."
 
 
-def read_script(path: Path) -> Source:
+def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_SCRIPT_BYTES:
-            raise InputError("too-large", f"{path} is larger than {MAX_SCRIPT_BYTES // 2**20} MB")
-        return checked_script(str(path), path.read_text(encoding="utf-8-sig", errors="replace"))
+        with path.open("rb") as file:
+            return _bounded(file, str(path))
     except OSError as error:
         raise InputError("unreadable", f"cannot read {path}: {error.strerror}") from None
+
+
+def _bounded(file: BinaryIO, name: str) -> bytes:
+    """A pipe or a device has no size to ask for."""
+    if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+        raise InputError("too-large", f"{name} is larger than {MAX_BYTES // 2**20} MB")
+    return content
+
+
+def read_script(path: Path) -> Source:
+    return _script(str(path), read_bytes(path))
+
+
+def read_standard_input() -> Source:
+    return _script("<stdin>", _bounded(sys.stdin.buffer, "standard input"))
+
+
+def _script(name: str, content: bytes) -> Source:
+    return checked_script(name, io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read())
 
 
 def checked_script(name: str, text: str) -> Source:

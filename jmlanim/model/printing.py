@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from decimal import Decimal
 from enum import IntEnum, auto
 from fractions import Fraction
 
@@ -61,7 +62,7 @@ def spelled_constant(value: bool | int | float | Fraction | str | None, type_: T
     if type_ is Primitive.LONG:
         low, high = INTEGER_RANGES[type_]
         return {low: "Long.MIN_VALUE", high: "Long.MAX_VALUE"}.get(value, f"{value}L")
-    return str(value)
+    return f"{Decimal(value):f}"  # `str` refuses over 4,300 digits
 
 
 _ESCAPES = {"\b": "\\b", "\t": "\\t", "\n": "\\n", "\f": "\\f", "\r": "\\r", "\\": "\\\\"}

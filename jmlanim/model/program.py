@@ -22,6 +22,7 @@ class Program:
     requested: Sequence[ClassDecl]
     sources: Sequence[Source]  # the user's files, whether named or found
     diagnostics: Sequence[Diagnostic]
+    lacks_parts: bool  # whole classes or operations could not be read, so no answer about all of them is sure
 
     def type_named(self, qualified_name: str) -> ClassType:
         return ClassType(self.classes[qualified_name])

@@ -154,11 +154,23 @@ def type_arguments(type_: Type) -> dict[TypeVariable, Type]:
         return type_arguments(type_.bound)
     if not isinstance(type_, ClassType):
         return {}
-    own = dict(zip(type_.decl.type_parameters, type_.arguments, strict=False))
     found: dict[TypeVariable, Type] = {}
-    for parent in type_.decl.supertypes:
-        found |= type_arguments(substituted(parent, own))
-    return found | own
+    _add_type_arguments(type_, found, set())
+    return found
+
+
+def _add_type_arguments(type_: ClassType, found: dict[TypeVariable, Type], seen: set[ClassType]) -> None:
+    """Interfaces may be inherited along very many paths. Where two disagree, the last one counts."""
+    if type_ in seen:
+        return
+    seen.add(type_)
+    own = dict(zip(type_.decl.type_parameters, type_.arguments, strict=False))
+    for variable, argument in own.items():
+        found.setdefault(variable, argument)
+    for parent in reversed(type_.decl.supertypes):
+        instance = substituted(parent, own)
+        assert isinstance(instance, ClassType)
+        _add_type_arguments(instance, found, seen)
 
 
 def is_subtype(sub: Type, sup: Type) -> bool:

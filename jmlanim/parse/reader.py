@@ -44,7 +44,12 @@ class Reader:
             for decl in requested:
                 _read_details(decl)
             requested += self._read_object_z(documents) if documents else ()
-        self.program = Program(universe.classes, requested, universe.sources, universe.diagnostics)
+        lacks_parts = bool(self.object_z and self.object_z.lacks_parts) or any(
+            each.code == "java-syntax" for each in universe.diagnostics
+        )
+        self.program = Program(
+            universe.classes, requested, universe.sources, universe.diagnostics, lacks_parts
+        )
 
     def _read_object_z(self, documents: Sequence[Path]) -> list[ClassDecl]:
         from jmlanim.parse.objectz import scripting, specification

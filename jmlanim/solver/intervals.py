@@ -6,6 +6,7 @@ from typing import Any
 from jmlanim.solver.numbers import quotient, signed_range
 
 Interval = tuple[int | None, int | None]
+_MOST_BITS = 8192  # of a bound, which each squaring doubles
 EVERYTHING: Interval = (None, None)
 
 
@@ -61,6 +62,8 @@ def _natural(a: Interval) -> bool:
 
 def _product(a: Interval, b: Interval) -> Interval:
     corners = [x * y for x in a for y in b if x is not None and y is not None]
+    if any(each.bit_length() > _MOST_BITS for each in corners):
+        return (0, None) if _natural(a) and _natural(b) else EVERYTHING
     if len(corners) == 4:
         return min(corners), max(corners)
     return (corners[0], None) if _natural(a) and _natural(b) else EVERYTHING

@@ -12,10 +12,11 @@ from xml.sax.xmlreader import AttributesImpl, Locator
 
 import defusedxml.sax
 
+from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError
 from jmlanim.tables.conditions import FALSE, TRUE, Condition, Unreadable, read_feel
 from jmlanim.tables.drafts import Cell, Column, Draft, Origin
-from jmlanim.tables.text import counted, read_bytes
+from jmlanim.tables.text import counted
 
 _POLICIES = {
     "UNIQUE": "unique",

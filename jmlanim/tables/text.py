@@ -7,20 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
+from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError, Source
-
-MAX_BYTES = 16 * 2**20
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError("unreadable", f"cannot read {path}: {error.strerror}") from None
-    if len(content) > MAX_BYTES:
-        raise InputError("too-large", f"{path} is larger than {MAX_BYTES // 2**20} MB")
-    return content
 
 
 def read_text(path: Path, encoding: str) -> Source:

@@ -13,9 +13,10 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 from openpyxl.worksheet.worksheet import Worksheet
 
+from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError
 from jmlanim.tables.drafts import MAX_CELLS, Cell, Grid, Origin
-from jmlanim.tables.text import read_bytes, tidy
+from jmlanim.tables.text import tidy
 
 MAX_UNPACKED_BYTES = 32 * 2**20
 ADDED_SHEETS = "jmlanim sheets"

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jmlanim.animation.encoding.values import Unsupported, sort_of
+from jmlanim.model.arithmetic import MAX_COMPUTED_DIGITS, is_too_long
 from jmlanim.model.expressions import Arithmetic, Overflow, Unary
 from jmlanim.model.printing import spelled
+from jmlanim.model.source import Span
 from jmlanim.model.types import INTEGER_RANGES, Primitive, Type, is_floating, is_integral
 from jmlanim.solver import Term, Terms
 
@@ -62,7 +64,14 @@ def _wrapped(terms: Terms, value: Term, type_: Type) -> Term:
     return terms.wrap(value, *INTEGER_RANGES[type_]) if type_ in INTEGER_RANGES else value
 
 
+def short_enough(term: Term, span: Span) -> Term:
+    if term.is_constant and is_too_long(term.value):
+        raise Unsupported(f"a number of more than {MAX_COMPUTED_DIGITS:,} digits", span)
+    return term
+
+
 def _limited(encoder: Encoder, exact: Term, expr: Unary | Arithmetic) -> Term:
+    short_enough(exact, expr.span)
     if expr.overflow is Overflow.WRAP:
         return _wrapped(encoder.terms, exact, expr.type)
     if expr.overflow is Overflow.UNDEFINED and expr.type in INTEGER_RANGES:

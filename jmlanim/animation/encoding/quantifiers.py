@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from jmlanim.animation.encoding import typing
+from jmlanim.animation.encoding.arithmetic import short_enough
 from jmlanim.animation.encoding.universe import enum_decl, is_immutable
 from jmlanim.animation.encoding.values import Conditions, Seq, Unsupported, listed, sort_of
 from jmlanim.model.expressions import Binder, Quantifier, SeqOf
@@ -122,7 +123,8 @@ def _fold(encoder: Encoder, expr: Quantifier, binders: tuple[Binder, ...], scope
         )
     guard = terms.and_(admitted, in_range)
     inhabited = domain.fold("exists", guard, terms.true) if expr.kind in ("min", "max") else terms.true
-    return domain.fold("sum" if expr.kind == "num_of" else expr.kind, guard, value), inhabited
+    folded = domain.fold("sum" if expr.kind == "num_of" else expr.kind, guard, value)
+    return short_enough(folded, expr.span), inhabited
 
 
 def _domain(encoder: Encoder, binder: Binder, scope: Scope, counts: bool) -> tuple[Domain, Term, Term]:

@@ -20,7 +20,7 @@ from jmlanim.animation.script import history, questions
 from jmlanim.animation.script.history import STEP_OPTIONS, Node
 from jmlanim.animation.script.report import Report, worst
 from jmlanim.animation.script.stepping import attempt, without_behavior
-from jmlanim.animation.script.syntax import KEYWORDS, QUESTIONS, Text, lines_of
+from jmlanim.animation.script.syntax import KEYWORDS, MAX_STATEMENT, QUESTIONS, Text, lines_of
 from jmlanim.animation.state import State
 from jmlanim.animation.steps import Refusal, Step
 from jmlanim.behaviors import graph_of
@@ -173,6 +173,8 @@ class Session:
         return report
 
     def _dispatch(self, word: str, text: Text, rest: Text, report: Report) -> None:
+        if len(text.masked) > MAX_STATEMENT:
+            raise InputError("too-large", f"a statement may have {MAX_STATEMENT:,} characters", text.span)
         if word in ("next", "reset", "changes", "counterexample") and rest:
             raise InputError("syntax", f"nothing may follow `{word}`", rest.span)
         match word:

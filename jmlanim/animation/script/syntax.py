@@ -22,8 +22,9 @@ KEYWORDS = (
     *QUESTIONS,
 )
 MAX_REPEAT = 100_000
+MAX_STATEMENT = 200_000  # characters
 
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_QUOTED = re.compile(r"""(?<!\\)"(?:\\.|[^"\\])*+"|(?<!\\)'(?:\\.|[^'\\])*+'""")
 _NAME = r"(?!\d)[\w$]+"
 # What follows a keyword shows whether it is one: `next = …` and `tree.size()` use a variable.
 _AS_VARIABLE = re.compile(r"\s*(?:=(?!=)|\.(?![\d./\\])|\[)")
@@ -124,7 +125,9 @@ def action(text: Text) -> Action:
             repeated.part(count.end()),
         )
     throws, numbers = None, {}
-    while match := _SUFFIX.search(rest.masked):
+    for _ in ("throws", "case", "behavior"):
+        if not (match := _SUFFIX.search(rest.masked)):
+            break
         if match[1]:
             throws = rest.part(match.start(2))
         else:

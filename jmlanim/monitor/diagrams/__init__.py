@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError, Span
 from jmlanim.monitor.automaton import TooAmbiguous, Unsupported
 from jmlanim.monitor.charts import Chart
@@ -11,7 +12,6 @@ from jmlanim.monitor.diagrams import overviews, scxml, sequences, states, xmi
 from jmlanim.monitor.diagrams.elements import root_element
 from jmlanim.monitor.diagrams.lines import read_lines
 from jmlanim.monitor.scenarios import Scenario, link
-from jmlanim.tables.text import read_bytes
 
 
 def read_diagram(path: Path, encoding: str = "utf-8", class_name: str = "") -> Chart | Scenario:

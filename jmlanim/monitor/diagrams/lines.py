@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from jmlanim.model.files import checked_script
+from jmlanim.model.files import checked_script, read_bytes
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.monitor.automaton import Unsupported
-from jmlanim.tables.text import read_bytes, tidy
+from jmlanim.tables.text import tidy
 
 MOST_LINES = 50_000
 LONGEST_LINE = 4000

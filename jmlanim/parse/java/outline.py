@@ -12,12 +12,15 @@ from bisect import bisect_left
 import tree_sitter
 import tree_sitter_java
 
-from jmlanim.model.source import Source, Span
+from jmlanim.model.source import InputError, Source, Span
 
+MAX_BRACKETS = 1000
+_PIECE = 4096
 _JAVA = tree_sitter.Language(tree_sitter_java.language())
 _BEFORE_BODY = re.compile(r"(?:\)[\s\[\]]*+(?:throws\s[\w\s.,]++)?|\bstatic)\Z")
 _RECORD = re.compile(r"\brecord\s+\w+\s*[<(]")
 _BRACE = re.compile(r"[{}]")
+_BRACKET = re.compile(r"[][(){}]")
 _CLASS_NAME = re.compile(r"(?:class|enum|record)\s+([\w$]+)")
 _BODILESS = re.compile(
     r"(?<=[;{}])\s*+(?:(?:@[\w.]++|public|protected|private|<[^;{}()]*>)\s++)*+"
@@ -32,6 +35,7 @@ class Outline:
         self.code = code
         # One byte for each character keeps tree-sitter's offsets equal to ours.
         text = _without_bodies(code if code.isascii() else re.sub(r"[^\0-~]", _ascii, code))
+        _check_nesting(source, text)
         classes = set(_CLASS_NAME.findall(text))
         self._inserted: list[int] = []
 
@@ -41,7 +45,9 @@ class Outline:
             self._inserted.append(match.end() - 1 + len(self._inserted))
             return match[0][:-1] + "{}"
 
-        self.root = tree_sitter.Parser(_JAVA).parse(_BODILESS.sub(with_body, text).encode()).root_node
+        outline = _BODILESS.sub(with_body, text).encode()
+        # In pieces, since Python sees no Ctrl-C until tree-sitter asks for the next.
+        self.root = tree_sitter.Parser(_JAVA).parse(lambda at, _: outline[at : at + _PIECE]).root_node
 
     def start(self, node: tree_sitter.Node) -> int:
         return node.start_byte - bisect_left(self._inserted, node.start_byte)
@@ -60,6 +66,16 @@ def first_error(node: tree_sitter.Node) -> tree_sitter.Node:
     while not node.is_error and (faulty := next((child for child in node.children if child.has_error), None)):
         node = faulty
     return node
+
+
+def _check_nesting(source: Source, outline: str) -> None:
+    """Recovering from brackets that are never closed takes tree-sitter much time and memory."""
+    depth = 0
+    for found in _BRACKET.finditer(outline):
+        depth = max(0, depth + (found[0] in "([{") - (found[0] in ")]}"))
+        if depth > MAX_BRACKETS:
+            message = f"brackets are nested more than {MAX_BRACKETS:,} deep"
+            raise InputError("too-deep", message, Span(source, *found.span()))
 
 
 def _ascii(match: re.Match[str]) -> str:

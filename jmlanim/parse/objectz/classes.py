@@ -33,7 +33,7 @@ def lower(state: State) -> None:
         try:
             method = _Method(state, replace(operation, kind="name", parts=()))
         except InputError as error:
-            specification.warn(error, f"the operation `{name}` is left out")
+            specification.leave_out(error, f"the operation `{name}`")
         else:
             methods.append(method.method)
             fields += method.outputs

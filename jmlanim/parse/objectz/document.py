@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.parse.objectz import tokens
+from jmlanim.parse.objectz.inheritance import MAX_ITEMS
 from jmlanim.parse.objectz.phrases import Parser
 from jmlanim.parse.objectz.syntax import Node
 from jmlanim.parse.objectz.tokens import NEWLINE, Token
@@ -31,7 +32,8 @@ def read_document(source: Source) -> Document:
             if node.kind == "class" and node.text in classes:
                 first = paragraphs[classes[node.text]]
                 added = tuple(part for part in node.parts if part.kind != "formal")
-                paragraphs[classes[node.text]] = replace(first, parts=first.parts + added)
+                if len(first.parts) <= MAX_ITEMS:  # beyond that it is refused anyway
+                    paragraphs[classes[node.text]] = replace(first, parts=first.parts + added)
                 continue
             if node.kind == "class":
                 classes[node.text] = len(paragraphs)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import count
 
 from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.syntax import Node, as_error, fault, renamed, substituted
@@ -31,8 +32,11 @@ class Flat:
 
 def flatten(box: Node, actuals: Sequence[Node], class_named: Callable[[Node], Node]) -> Flat:
     ancestors: set[Node] = set()
+    visits = count()
 
     def items_of(current: Node, given: Sequence[Node], below: tuple[Node, ...]) -> list[Node]:
+        if next(visits) > MAX_ITEMS:
+            raise fault(box, f"the class inherits along more than {MAX_ITEMS:,} paths", "too-large")
         formals = [each.text for each in current.of_kind("formal")]
         if given and len(given) != len(formals):
             raise fault(given[0], f"`{current.text}` takes {len(formals)} generic parameters")
@@ -43,7 +47,7 @@ def flatten(box: Node, actuals: Sequence[Node], class_named: Callable[[Node], No
                 raise as_error(item)
             found += inherited(item.parts[0], (*below, current)) if item.kind == "inherit" else [item]
             if len(found) > MAX_ITEMS:
-                raise fault(box, f"the class has more than {MAX_ITEMS} parts", "too-large")
+                raise fault(box, f"the class has more than {MAX_ITEMS:,} parts", "too-large")
         return found
 
     def inherited(parent: Node, below: tuple[Node, ...]) -> list[Node]:

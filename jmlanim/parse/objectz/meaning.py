@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import field, replace
+from itertools import count
 from typing import Protocol
 
 from jmlanim.model import expressions as ex
@@ -38,6 +39,7 @@ from jmlanim.parse.objectz.values import (
 from jmlanim.parse.resolve.class_names import suggestion
 from jmlanim.records import record
 
+MAX_STEPS = 100_000
 # Reads a field in one state: before an operation, after it, or between two halves of one.
 Phase = Callable[[Expr | None, Field], Expr]
 
@@ -67,6 +69,10 @@ class Names(Protocol):
     def known(self) -> list[str]: ...
 
 
+class Endless(InputError):
+    """It ends the reading, since all that builds on the culprit would take as long."""
+
+
 @contextmanager
 def located(node: Node) -> Iterator[None]:
     try:
@@ -86,6 +92,15 @@ class Place:
     local: Mapping[str, Value] = field(default_factory=dict)
     needs: list[Expr] = field(default_factory=list)  # for the values so far to be defined
     inside: tuple[object, ...] = ()  # the definitions that are being expanded
+    steps: Iterator[int] = field(
+        default_factory=count
+    )  # shared by all places within one predicate or operation
+
+    def step(self, node: Node) -> None:
+        if next(self.steps) > MAX_STEPS:
+            raise Endless(
+                "too-large", f"definitions unfold to more than {MAX_STEPS:,} phrases here", node.span
+            )
 
     def having(self, values: Mapping[str, Value]) -> Place:
         return replace(self, local={**self.local, **values})
@@ -122,6 +137,7 @@ class Place:
             return sets.as_set(self.value(node))
 
     def _value(self, node: Node) -> Value:
+        self.step(node)
         parts, need = node.parts, self.needs.append
         match node.kind:
             case "error":

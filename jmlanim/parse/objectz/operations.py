@@ -14,7 +14,7 @@ from jmlanim.model.source import InputError
 from jmlanim.model.types import SeqType
 from jmlanim.parse.objectz import changes, logic, sets, storage, values
 from jmlanim.parse.objectz.changes import Change
-from jmlanim.parse.objectz.meaning import Phase, Place, located, written
+from jmlanim.parse.objectz.meaning import Endless, Phase, Place, located, written
 from jmlanim.parse.objectz.state import Attribute, Claim, Ledger, State
 from jmlanim.parse.objectz.syntax import Node, as_error, fault, unsupported
 from jmlanim.parse.objectz.unfolding import precondition_of
@@ -24,6 +24,7 @@ from jmlanim.parse.resolve.class_names import suggestion
 from jmlanim.records import record
 
 MOST_IN_SEQUENCE = 4
+MOST_CHANGES = 200  # of variables, before the last step of a sequential composition
 # Gives the value of an input, an output or an auxiliary variable, and the same one each time.
 Ports = Callable[[str, Kind], Value]
 
@@ -124,6 +125,7 @@ class Operations:
         return self._signatures[key]
 
     def of(self, node: Node, place: Place, ports: Ports) -> Operation:
+        place.step(node)
         with located(node):
             match node.kind:
                 case "schema":
@@ -326,6 +328,8 @@ class Operations:
         self, at: tuple[Node, Place], first: Operation, then: Callable[[Place], Operation]
     ) -> Operation:
         node, place = at
+        if len(first.changes) > MOST_CHANGES:
+            raise Endless("too-large", f"a sequence may make {MOST_CHANGES} changes", node.span)
         middle = changes.after(first.changes, place.phase)
         second, state = then(replace(place, phase=middle)), place.names
         assert isinstance(state, State) and place.this is not None

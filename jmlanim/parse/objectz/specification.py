@@ -18,7 +18,7 @@ from jmlanim.parse.objectz import classes, logic, sets, storage
 from jmlanim.parse.objectz.definitions import Definitions
 from jmlanim.parse.objectz.document import read_document
 from jmlanim.parse.objectz.inheritance import flatten
-from jmlanim.parse.objectz.meaning import Phase, Place, now
+from jmlanim.parse.objectz.meaning import Endless, Phase, Place, now
 from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.state import Attribute, Claim, Ledger, State
 from jmlanim.parse.objectz.syntax import Node, as_error, fault, free_names
@@ -35,13 +35,14 @@ class Specification:
         self._universe = universe
         self.is_ignored = universe.is_ignored
         self._read: set[str] = set()
+        self.lacks_parts = False
         paragraphs = [node for each in paths for node in self._paragraphs(each)]
         self._boxes: dict[str, Node] = {}
         for box in (each for each in paragraphs if each.kind == "class"):
             if self._boxes.setdefault(box.text, box) is not box:
-                self.warn(
+                self.leave_out(
                     fault(box, f"another file has a class `{box.text}` too", "repeated"),
-                    "this one is left out",
+                    "this one",
                 )
         if not self._boxes:
             remedy = "a class stands between \\begin{class}{Name} and \\end{class}"
@@ -77,7 +78,7 @@ class Specification:
             try:
                 self._instance(box, ())
             except InputError as error:
-                self.warn(error, f"the class `{box.text}` is left out")
+                self.leave_out(error, f"the class `{box.text}`")
         self._root.members = Members(
             tuple(field for each in self._constants.values() for field in each.fields)
         )
@@ -88,7 +89,7 @@ class Specification:
             try:
                 classes.lower(state)
             except InputError as error:
-                self.warn(error, f"the class `{state.decl.name}` is left out")
+                self.leave_out(error, f"the class `{state.decl.name}`")
             else:
                 self._universe.enter(state.decl)
                 self.classes.append(state.decl)
@@ -96,7 +97,14 @@ class Specification:
             first = self._universe.diagnostics[0]
             raise InputError(first.code, first.message, first.span, first.remedy)
 
+    def leave_out(self, error: InputError, part: str) -> None:
+        """For a class or an operation. Unlike a predicate, nothing that is left records its absence."""
+        self.lacks_parts = True
+        self.warn(error, f"{part} is left out")
+
     def warn(self, error: InputError, consequence: str) -> Diagnostic:
+        if isinstance(error, Endless):
+            raise error
         found = error.diagnostic
         self._universe.report(replace(found, severity="warning", message=f"{found.message}; {consequence}"))
         return found

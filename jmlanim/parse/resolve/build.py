@@ -28,7 +28,7 @@ from jmlanim.model.expressions import (
     rewritten,
     walk,
 )
-from jmlanim.model.source import Span
+from jmlanim.model.source import InputError, Span
 from jmlanim.model.types import ArrayType, Primitive, SeqType, Type
 
 BOOLEAN, INT = Primitive.BOOLEAN, Primitive.INT
@@ -91,6 +91,8 @@ def arithmetic(
     if first is not None and second is not None and (not shift or -4096 < second < 4096):
         with suppress(ArithmeticError):
             value = java.binary(operator, first, second, type_, overflow)
+            if java.is_too_long(value):
+                raise InputError("too-large", f"this has more than {java.MAX_COMPUTED_DIGITS:,} digits", span)
             if not isinstance(value, int) or java.fits(value, type_):
                 return Constant(value, type=type_, span=span)
     return Arithmetic(operator, left, right, overflow, type=type_, span=span)

@@ -55,7 +55,7 @@ class _ContractReader:
         if (computed := definition(self.universe, method)) is not None:
             self.definition = Clause("returns", computed, computed.span, f"returns {spelled(computed)};")
         syntax = self.universe.method_syntax[method]
-        cases = [self._case(leaf) for case in syntax.cases for leaf in flattened(case)]
+        cases = [self._case(leaf) for leaf in flattened(syntax.cases)]
         if not cases and not self._inherits_cases():
             cases = [self._case(CaseSyntax(method.span))]
         if syntax.implicit or not syntax.cases:

@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
 from jmlanim.model.source import InputError
 from jmlanim.parse.jml.syntax import CaseSyntax, ClauseSyntax, Node
 
-MAX_CASES = 256
+MAX_CASES = 256  # that one case with groups unfolds into
+MAX_METHOD_CASES = 1000
 _ENTRY = ("requires", "recommends", "old")
 
 
-def flattened(case: CaseSyntax) -> list[CaseSyntax]:
+def flattened(cases: Sequence[CaseSyntax]) -> list[CaseSyntax]:
     """Cases without groups. After `requires … else`, its exceptional case follows the one that has it."""
+    flat = list(islice((leaf for case in cases for leaf in _flattened(case)), MAX_METHOD_CASES + 1))
+    if len(flat) > MAX_METHOD_CASES:
+        bare = CaseSyntax(flat[-1].span, inheritable=cases[0].inheritable)
+        return [_too_large(bare, "also", f"a method may have {MAX_METHOD_CASES:,} cases")]
+    return flat
+
+
+def _too_large(case: CaseSyntax, word: str, message: str) -> CaseSyntax:
+    dropped = ClauseSyntax(word, case.span, word, error=InputError("too-large", message, case.span))
+    return replace(case, clauses=[*case.clauses, dropped], groups=[])
+
+
+def _flattened(case: CaseSyntax) -> list[CaseSyntax]:
     leaves = list(islice(_leaves(case), MAX_CASES + 1))
     if len(leaves) > MAX_CASES:
-        error = InputError("too-large", f"this unfolds into more than {MAX_CASES} cases", case.span)
-        return [
-            replace(
-                case, clauses=[*case.clauses, ClauseSyntax("{|", case.span, "{|", error=error)], groups=[]
-            )
-        ]
+        return [_too_large(case, "{|", f"this unfolds into more than {MAX_CASES} cases")]
     alternatives: dict[int, CaseSyntax] = {}
     for leaf in leaves:
         leaf.clauses = _without_forall(leaf.clauses)

@@ -21,6 +21,8 @@ from jmlanim.parse.resolve.initialisers import static_value
 from jmlanim.parse.resolve.scope import Scope
 from jmlanim.parse.resolve.universe import Universe, visibility
 
+MAX_SUPERTYPES = 200
+
 
 def attach_readers(universe: Universe, classes: list[ClassDecl]) -> None:
     for decl in classes:
@@ -60,7 +62,9 @@ def _supertypes(universe: Universe, decl: ClassDecl) -> tuple[ClassType, ...]:
                 "warning", "bad-supertype", f"`{decl.name}` cannot inherit from `{type_}`", node.span
             )
             return None
-        _ = type_.decl.lineage  # read now, while a cycle back to this class would show
+        # Read now, while a cycle back to this class would show.
+        if len(type_.decl.lineage) > MAX_SUPERTYPES:
+            raise InputError("too-deep", f"a class may have {MAX_SUPERTYPES} supertypes", node.span)
         return type_
 
     universe.reading.add(decl)

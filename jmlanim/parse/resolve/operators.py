@@ -47,6 +47,7 @@ from jmlanim.parse.resolve.conversions import (
 from jmlanim.parse.resolve.patterns import matched
 from jmlanim.parse.resolve.scope import Scope, Untyped
 
+MAX_STRING = 65_535
 _ONLY_NEGATED = ("2147483648", "9223372036854775808L")  # too large for their type without the minus
 _VALUE_CLASSES = ("org.jmlspecs.lang.set", "org.jmlspecs.lang.map")
 
@@ -191,7 +192,9 @@ def _concatenation(scope: Scope, left: Expr, right: Expr, span: Span) -> Expr:
 
     left, right = text(left), text(right)
     if isinstance(left, Constant) and isinstance(right, Constant):
-        return Constant(f"{left.value}{right.value}", type=string, span=span)
+        if len(joined := f"{left.value}{right.value}") > MAX_STRING:
+            raise InputError("too-large", f"as in Java, a constant may have {MAX_STRING:,} characters", span)
+        return Constant(joined, type=string, span=span)
     return library_call(scope, left, "concat", span, right)
 
 
