@@ -177,7 +177,8 @@ def test_a_recursive_equals_keeps_its_contract_on_old_objects(jmlanim):
             //@ also requires o instanceof Node;
             //@ ensures \\result ==> (next == null ? ((Node) o).weight() > 0 : next.equals(o));
             public /*@ pure @*/ boolean equals(/*@ nullable @*/ Object o) { ... }
-            //@ requires next == null; ensures \\fresh(\\result) && \\result.next == this && \\result.equals(this);
+            //@ requires next == null;
+            //@ ensures \\fresh(\\result) && \\result.next == this && \\result.equals(this);
             /*@ pure @*/ Node copy() { ... }
         }""")
     _, report = jmlanim("check", "Node.java")
