@@ -58,6 +58,7 @@ class Project:
 
     def one_class(self, work: Work[T], decl: ClassDecl) -> Iterable[T]:
         """Each starts afresh: memory stays flat, and results do not depend on which classes came before."""
+        gc.collect(1)  # the last engine is young, and full of cycles that hold Z3's memory
         return work(Engine(self.reader, self.options), decl)
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from jmlanim.records import record
 from jmlanim.solver.answers import No, Undetermined
 from jmlanim.solver.budget import Budget, OutOfTime
+from jmlanim.solver.enumeration import Enumerator, TooMany
 from jmlanim.solver.intervals import Interval
 from jmlanim.solver.knowledge import EXPANSION_BUDGET, LONGEST_RANGE
 from jmlanim.solver.pinning import default
@@ -31,6 +32,8 @@ _GROWTH_ROUNDS = 2
 _MOST_ROUNDS = 60
 _LAST_ROUNDS = 12
 _MODESTY_ATTEMPTS = 4
+_ENUMERATION_EFFORT = 300_000
+_ENUMERATION_SHARE = 0.9
 
 
 @record
@@ -61,7 +64,16 @@ class Search:
         objective: Term | None = None,
     ) -> Found | No:
         """Raises `Undetermined` if it cannot tell. `interval` gives bounds that may be taken for granted."""
+        if any(each.has_defined for each in formulas) and self._fails_for_each_input(formulas):
+            return No()
         return _Decision(self, formulas, interval, objective).run()
+
+    def _fails_for_each_input(self, formulas: Sequence[Term]) -> bool:
+        """A recursion over a few inputs is much quicker to run for each than to unfold for all."""
+        enumerator = Enumerator(self.terms, _ENUMERATION_EFFORT, self.budget.share(_ENUMERATION_SHARE).check)
+        with suppress(TooMany, RecursionError, OutOfTime):
+            return next(enumerator.solutions(self.terms.and_(*formulas), []), None) is None
+        return False
 
     def find(self, formula: Term, variable: Term) -> Value | None:
         answer = self.decide([formula])

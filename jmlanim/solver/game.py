@@ -8,15 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 from jmlanim.solver.answers import No, Undetermined
+from jmlanim.solver.budget import OutOfTime
 from jmlanim.solver.decide import Search
 from jmlanim.solver.engine import Engine
+from jmlanim.solver.enumeration import Enumerator, TooMany
 from jmlanim.solver.layers import Layers
 from jmlanim.solver.optimize import canonical_witness
 from jmlanim.solver.pinning import Interpretation, Rows, Table, default
 from jmlanim.solver.problem import GaveUp, Problem
-from jmlanim.solver.projection import Projection
+from jmlanim.solver.projection import Projection, difficulty, oldness_tests
 from jmlanim.solver.smtlib import IntegerText
 from jmlanim.solver.store import Store
 from jmlanim.solver.term import Function, Term, is_cell, outside_folds, subterms
@@ -24,6 +27,9 @@ from jmlanim.solver.term import Function, Term, is_cell, outside_folds, subterms
 _ROUNDS = 12
 _QUANTIFIED_SECONDS = 1.0
 _LONGEST_AXIOM_CHAIN = 20
+_MOST_INPUTS = 1000
+_LARGE_BODY = 100
+_ENUMERATION_EFFORT = 400_000
 
 
 class Game:
@@ -36,6 +42,53 @@ class Game:
 
     def play(self, store: Store, order: Sequence[Term]) -> Table | No:
         self._body = store.simplify(self._terms.and_(self._body, self._axioms(self._body)))
+        if cases := self._cases(store):
+            return self._play_each(cases, order)
+        return self._play(store, order)
+
+    def _cases(self, store: Store) -> list[Store]:
+        """The store at each value of a variable that selects a small part of a large body, if one does."""
+        terms, parts = self._terms, list(subterms([self._body]))
+        tests: dict[Term, list[Term]] = {}
+        for each in parts if len(parts) > _LARGE_BODY else ():
+            if (
+                each.op == "eq"
+                and each.level < self._level
+                and is_cell(each.args[0])
+                and each.args[1].is_constant
+            ):
+                tests.setdefault(each.args[0], []).append(each)
+        if len(options := max(tests.values(), key=len, default=[])) < 2:
+            return []
+        options.sort(key=lambda each: abs(each.args[1].data))
+        cases = [store.assume(each) for each in (*options, terms.not_(terms.or_(*options)))]
+        cases = [each for each in cases if not each.contradictory]
+        sizes = (sum(1 for _ in subterms([each.simplify(self._body)])) for each in cases)
+        return cases if sum(sizes) <= len(cases) * len(parts) / 2 else []
+
+    def _play_each(self, cases: list[Store], order: Sequence[Term]) -> Table | No:
+        verdict, doubt = No(), None
+        for each in cases:
+            try:
+                answer = Game(self._engine, self._search, each.simplify(self._body), self._level)._play(
+                    each, order
+                )
+            except OutOfTime:
+                raise
+            except Undetermined as problem:
+                doubt = problem
+                continue
+            if not isinstance(answer, No):
+                return answer
+            verdict = answer if answer.bound else verdict
+        if doubt:
+            raise doubt
+        return verdict
+
+    def _play(self, store: Store, order: Sequence[Term]) -> Table | No:
+        if self._body.has_defined:
+            with suppress(TooMany, RecursionError):
+                store = store.assume(self._unanswered_inputs(store))
         store, answer = self._rounds(store, ())
         if answer is None:
             answer = self._ask_z3(store)
@@ -48,6 +101,24 @@ class Game:
                 simplest = self._rounds(store, order)[1]
                 answer = simplest if isinstance(simplest, Layers) else answer
         return answer
+
+    def _unanswered_inputs(self, store: Store) -> Term:
+        """A recursion yields one rule for each input. If the inputs are few, trying all is quicker."""
+        terms, level = self._terms, self._level
+        enumerator = Enumerator(terms, _ENUMERATION_EFFORT, self._search.budget.check)
+        inputs = [each for each in _unknowns(self._body) if each.data.level < level]
+        functions = {each.function for each in inputs}
+        constraints = (entry.constraint for _, entry in store.knowledge.entries.items())
+        limits = (each for each in constraints if all(part.data in functions for part in _unknowns(each)))
+        solutions = enumerator.solutions(terms.and_(*limits), list(filter(is_cell, inputs)))
+        if len(points := list(islice(solutions, _MOST_INPUTS + 1))) > _MOST_INPUTS:
+            raise TooMany
+        left = (each for each in points if not enumerator.can_meet(self._body, each, level))
+        pins = (
+            [terms.eq(cell, terms.constant(each[cell], cell.sort)) for cell in each if not cell.has_defined]
+            for each in left
+        )
+        return terms.or_(*(terms.and_(*each) for each in pins))
 
     def _axioms(self, root: Term) -> Term:
         """What the inner applications in a term owe to their axioms."""
@@ -121,8 +192,7 @@ class Game:
                 table.top[cell] = default(function)
             return rows.lookup(function, args)
 
-        pinned = Interpretation(terms, lambda _: True, outer_value).of(self._body)
-        choice = self._engine.solve(self._search, Store(terms).assume(pinned))
+        choice = self._choice(Interpretation(terms, lambda _: True, outer_value))
         if isinstance(choice, No):
             if choice.bound:
                 raise Undetermined(f"an input has no outcome within {choice.bound}, but may have one beyond")
@@ -134,6 +204,25 @@ class Game:
             if cell.function and (cell.function.level >= self._level or table.get(cell) is None):
                 table.top[cell] = value
         return table, True, samples
+
+    def _choice(self, pinning: Interpretation) -> Table | No:
+        """By preference one that owes little to the state, and so gives a rule for many states.
+
+        That is one with new objects, and one that takes the simplest of the body's alternatives.
+        """
+        terms, body = self._terms, self._body
+        store = Store(terms).assume(pinned := pinning.of(body))
+        wishes = [terms.not_(terms.or_(*oldness_tests(pinned, self._level)))]
+        if body.op == "or":
+            simplest = min(body.args, key=lambda each: difficulty(each, self._level))
+            wishes.insert(0, terms.and_(pinning.of(simplest), *wishes))
+        for wish in (each for each in wishes if not each.is_constant):
+            with suppress(Undetermined):
+                if not isinstance(
+                    found := self._engine.solve(self._search.share(0.2), store.assume(wish)), No
+                ):
+                    return found
+        return self._engine.solve(self._search, store)
 
     def _ask_z3(self, store: Store) -> Table | No | None:
         """Quantified solving, where the inner unknowns are plain variables."""
@@ -160,3 +249,7 @@ class Game:
         pins = [terms.eq(node, terms.constant(value, node.sort)) for node, value in solution.values.items()]
         answer = self._rounds(store.assume(*pins), ())[1]
         return None if isinstance(answer, No) else answer
+
+
+def _unknowns(term: Term) -> list[Term]:
+    return [each for each in subterms([term]) if each.function and not each.function.definition]

@@ -20,7 +20,15 @@ def default(function: Function) -> Value:
 class Interpretation:
     """Replaces each application of a `chosen` function by its meaning, inside definitions too."""
 
-    def __init__(self, terms: Terms, chosen: Callable[[Function], bool], meaning: Meaning) -> None:
+    def __init__(
+        self,
+        terms: Terms,
+        chosen: Callable[[Function], bool],
+        meaning: Meaning,
+        affected: Callable[[Term], bool] = lambda term: True,
+    ) -> None:
+        """`affected` must hold of each term with a chosen function inside. Others are not looked into."""
+        self._affected = affected
         self._terms = terms
         self._chosen = chosen
         self._meaning = meaning
@@ -33,7 +41,7 @@ class Interpretation:
     def _visit(self, term: Term) -> Visit[Term]:
         args = []
         for arg in term.args:
-            args.append((yield arg))
+            args.append((yield arg) if not arg.is_constant and self._affected(arg) else arg)
         function = term.function
         if function is None or not self._chosen(function):
             return self._terms.rebuild(term, args)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from jmlanim.records import record
 from jmlanim.solver.answers import Undetermined
@@ -13,13 +13,14 @@ from jmlanim.solver.linear import summands
 from jmlanim.solver.pinning import Interpretation, Rows, Table, default, reach_conditions
 from jmlanim.solver.refinement import boundaries
 from jmlanim.solver.relaxation import is_ranged
-from jmlanim.solver.term import Function, Sort, Term, conjuncts, outside_folds, subterms
+from jmlanim.solver.term import Function, Sort, Term, Visit, conjuncts, outside_folds, subterms, walk
 
 # Cases of (condition, value); the first that applies counts.
 _Rule = list[tuple[Term, Term]]
 _MOST_STEPS = 200
 _MOST_SOUGHT = 1
 _RULES_PER_SITE = 12
+_LARGE_OPERAND = 40
 
 
 @record
@@ -45,9 +46,14 @@ class Projection:
         self._level = level
         self._visited: set[Term] = set()
         self._sought: list[Term] = []
+        self._evaluator = Evaluator(query, table)
+        # Most of the formula is the same from one step to the next.
+        self._choices: dict[Term, frozenset[Term]] = {}
+        self._atoms = cache(self._comparisons)
 
     def eliminate(self, formula: Term) -> Term:
         """A formula without inner functions that implies that the given one can be made true."""
+        formula = self._with_new_identities(self._focused(formula))
         for _ in range(_MOST_STEPS):
             self._query.budget.check()
             step = self._step(formula)
@@ -62,6 +68,33 @@ class Projection:
         )
         for variable in sought:
             formula = self._exists(variable, formula)
+        return formula
+
+    def _focused(self, formula: Term) -> Term:
+        """Of a disjunction's large operands with choices, only one that holds in the table is kept."""
+        if formula.op not in ("and", "or") or formula.level < self._level:
+            return formula
+        args = list(formula.args)
+        large = [each for each in args if each.level >= self._level and each.size > _LARGE_OPERAND]
+        if formula.op == "or" and len(large) > 1 and not formula.has_defined:
+            with suppress(Undetermined):
+                if taken := next(
+                    filter(self._evaluator.value, sorted(large, key=partial(difficulty, level=self._level))),
+                    None,
+                ):
+                    args = [each for each in args if each is taken or each not in large]
+        return self._terms.rebuild(formula, [self._focused(each) for each in args])
+
+    def _with_new_identities(self, formula: Term) -> Term:
+        """Fixed first, since until then each rule would have to say what happens if they alias."""
+        terms = self._terms
+        for test in oldness_tests(formula, self._level):
+            with suppress(Undetermined):
+                if not self._evaluator.value(test):
+                    value = terms.integer(self._evaluator.value(test.args[0]))
+                    formula = self._redefinition(_Site(test.args[0], formula), [(terms.true, value)]).of(
+                        formula
+                    )
         return formula
 
     def _exists(self, variable: Term, formula: Term) -> Term:
@@ -113,7 +146,7 @@ class Projection:
             if self._is_sought(site.application, formula):
                 self._sought.append(site.application)
                 continue
-            value = Evaluator(self._query, self._table).value(site.application)
+            value = self._evaluator.value(site.application)
             rules = [
                 *self._bounds(site),
                 [(self._terms.true, self._terms.constant(value, site.application.sort))],
@@ -131,16 +164,29 @@ class Projection:
                 if self._is_choice(part) and variable in subterms(part.args):
                     yield _Site(part, body, variable, scope)
 
-    def _atoms(self, site: _Site, root: Term) -> Iterator[tuple[Term, Term]]:
+    def _choices_in(self, root: Term) -> frozenset[Term]:
+        def visit(term: Term) -> Visit[frozenset[Term]]:
+            found = frozenset([term] if self._is_choice(term) else ())
+            for arg in term.args:
+                if arg.level >= self._level:
+                    found |= yield arg
+            return found
+
+        return walk(root, visit, self._choices)
+
+    def _comparisons(self, application: Term, root: Term) -> list[tuple[Term, Term]]:
         """The comparisons that mention the application, each with the other conditions for reaching it."""
-        terms, application = self._terms, site.application
-        around = {application}
-        for part in subterms([root], outside_folds):
+        terms, found, around = self._terms, [], {application}
+
+        def mentions(term: Term) -> bool:
+            return application in self._choices_in(term)
+
+        for part in subterms([root], lambda part: filter(mentions, outside_folds(part))):
             if not around.isdisjoint(part.args):
                 around.add(part)
         for atom, reached in reversed(list(reach_conditions(terms, root, terms.true, around.__contains__))):
             if atom.op in ("eq", "float_eq", "le", "lt"):
-                usable = [part for part in conjuncts(reached) if application not in subterms([part])]
+                usable = [part for part in conjuncts(reached) if not mentions(part)]
                 parts = summands(atom.args[0])[0] if atom.args[0].sort is Sort.INT else atom.args
                 # A read from a chain of writes is solved as if it had reached this application.
                 chains = [
@@ -149,14 +195,15 @@ class Projection:
                 exposed = terms.substitute(atom, dict.fromkeys(chains, application)) if chains else atom
                 exposed = exposed.args[0] if exposed.op == "not" else exposed
                 if exposed.op == atom.op:
-                    yield exposed, terms.and_(*usable)
+                    found.append((exposed, terms.and_(*usable)))
+        return found
 
     def _equations(self, site: _Site) -> list[_Rule]:
         """All the equations under their guards, then each alone."""
         cases = [
             (reached, solutions[0])
             for root in conjuncts(site.formula)
-            for atom, reached in self._atoms(site, root)
+            for atom, reached in self._atoms(site.application, root)
             if atom.op.endswith("eq") and (solutions := boundaries(self._terms, atom, site.application))
         ]
         guarded = [cases] if site.variable or len(cases) > 1 else []
@@ -166,7 +213,7 @@ class Projection:
         return [
             [(reached if site.variable else self._terms.true, point)]
             for root in conjuncts(site.formula)
-            for atom, reached in self._atoms(site, root)
+            for atom, reached in self._atoms(site.application, root)
             for point in boundaries(self._terms, atom, site.application)
         ]
 
@@ -179,7 +226,7 @@ class Projection:
             index = terms.variable("index", Sort.INT, fold.data[1].low, fold.data[1].high)
             if application in subterms(fold.args[:2]):
                 continue
-            for atom, reached in self._atoms(site, terms.body(fold, index)[1]):
+            for atom, reached in self._atoms(application, terms.body(fold, index)[1]):
                 for point in boundaries(terms, atom, application) if atom.op == "le" else ():
                     if index in subterms([point]):
                         body = partial(self._at_index, (reached, point), index)
@@ -195,10 +242,11 @@ class Projection:
             redefined = self._redefinition(site, rule)
             result = redefined.of(formula)
             with suppress(Undetermined):
-                if result is not formula and Evaluator(self._query, self._table).value(result):
+                if result is not formula and self._evaluator.value(result):
                     self._visited.add(site.application)
                     # The folds are new terms now, and those that were done must not be done again.
-                    self._visited.update([redefined.of(part) for part in self._visited if part.op == "fold"])
+                    done = (part for part in subterms([formula], outside_folds) if part in self._visited)
+                    self._visited.update([redefined.of(part) for part in done if part.op == "fold"])
                     return result
         return None
 
@@ -227,7 +275,10 @@ class Projection:
                 function.definition is not None and self._is_inner(function)
             )
 
-        return Interpretation(terms, chosen, meaning)
+        def affected(term: Term) -> bool:
+            return term.has_defined or term.age >= target.data.age
+
+        return Interpretation(terms, chosen, meaning, affected)
 
     def _solve_index(self, variable: Term, pattern: Sequence[Term], args: Sequence[Term]) -> Term:
         """The value of the variable at which the pattern can meet the arguments."""
@@ -240,6 +291,22 @@ class Projection:
                 if variable not in subterms([index]):
                     return index
         return self._terms.constant(default(variable.data), variable.sort)
+
+
+def oldness_tests(formula: Term, level: int) -> list[Term]:
+    """The upper limits on chosen references, which are the identities with axioms. Old objects meet them."""
+    tests = (each for each in subterms([formula], outside_folds) if each.op == "le" and not each.has_defined)
+    return [
+        test
+        for test in tests
+        if (chosen := test.args[0].function) and chosen.level >= level and chosen.axiom and not chosen.small
+        if test.args[1].data > 0  # the others only rule out null
+    ]
+
+
+def difficulty(formula: Term, level: int) -> tuple[int, int]:
+    """Of finding a rule for it."""
+    return formula.height, sum(each.level >= level for each in subterms([formula]))
 
 
 def _branches(term: Term) -> Sequence[Term]:

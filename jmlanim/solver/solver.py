@@ -74,7 +74,8 @@ class Solver:
         """Whether the store and `given` have an instance in which `body` cannot be made true.
 
         What may be chosen to make it true is the meaning of each function of `level` or above; the store
-        and `given` must not mention those. `Yes` carries the instance, canonical in `order`.
+        and `given` must not mention those. `Yes` carries the instance, canonical in `order` within
+        the first of a large body's cases that has one.
         """
         return self._answer(
             lambda search: Game(self._engine, search, body, level).play(store.assume(*given), order)

@@ -211,3 +211,51 @@ def test_a_finding_that_rests_on_a_method_without_a_contract_says_so(jmlanim):
             void use() {}
         }""")
     assert "nothing says what `count` returns" in jmlanim("check", "Tally.java", form="text")[1]
+
+
+POWERS = """class Powers {
+    //@ requires 0 <= n && n <= 20; ensures \\result == (n == 0 ? 1 : 3 * of(n - 1));
+    //@ static pure model \\bigint of(int n);
+
+    //@ requires 0 <= low && low <= high && high <= %d;
+    //@ ensures \\result == of(high) / of(low);
+    static int ratio(int low, int high) { ... }
+}"""
+
+
+@pytest.mark.parametrize(
+    ("most", "status", "witnesses"), [(19, "proved", []), (20, "flawed", [{"low": 0, "high": 20}])]
+)
+def test_a_recursion_over_few_inputs_is_decided_for_all(jmlanim, most, status, witnesses):
+    Path("Powers.java").write_text(POWERS % most)
+    _, report = jmlanim("check", "Powers.java", "--timeout", "40")
+    assert [each["status"] for each in report["methods"] if each["name"] == "ratio"] == [status]
+    assert [each["witness"] for each in report["findings"] if each["code"] == "overflow"] == witnesses
+
+
+def test_a_new_array_is_an_outcome_for_inputs_of_any_length(jmlanim):
+    Path("Copy.java").write_text("""
+        class Copy {
+            /*@ spec_public @*/ int[] kept;
+            //@ ensures (\\forall int i; 0 <= i && i < given.length; i < kept.length && kept[i] == given[i]);
+            Copy(int[] given) {}
+        }""")
+    _, report = jmlanim("check", "Copy.java")
+    assert [each["status"] for each in report["methods"]] == ["proved"]
+
+
+@pytest.mark.parametrize("flawed", [None, 0, 7, 12])
+def test_each_case_of_a_long_menu_is_examined(jmlanim, flawed):
+    def case(number):
+        chosen = f"op == {number}" if number < 12 else "(op < 0 || op > 11)"
+        room = "" if number == flawed else f" && x < {1000 + number}"
+        return (
+            f"//@ requires {chosen}{room}; ensures \\result == x + {number + 1} && y == x / {number + 2};\n"
+        )
+
+    cases = "//@ also\n".join(map(case, range(13)))
+    Path("Menu.java").write_text(f"class Menu {{ int y;\n{cases} int pick(int op, int x) {{ ... }} }}")
+    _, report = jmlanim("check", "Menu.java")
+    lines = [each["line"] for each in report["findings"] if each["code"] == "overflow"]
+    assert lines == ([] if flawed is None else [2 + 2 * flawed])
+    assert not report["methods"][0]["doubts"]
