@@ -22,7 +22,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from fuzz_mutations import Fields, Mutator, phrases_in
+from fuzz_mutations import Fields, Mutator, phrases_in, strings_in
 
 from jmlanim.animation.script.session import Session
 from jmlanim.cli import main as jmlanim
@@ -106,7 +106,7 @@ TARGETS = {
         fields=Fields(r'(?<=<text>)[^<]*|(?<==")[^"]*', html.unescape, html.escape),
     ),
     "diagram": Target(
-        "tests/acceptance/monitor/*/*.puml tests/acceptance/monitor/*/*.mmd tests/monitor/samples/*",
+        "tests/acceptance/monitor/*/*.puml tests/acceptance/monitor/*/*.mmd tests/monitor/test_diagrams.py",
         "docs/monitoring.md tests/monitor/*.py jmlanim/monitor/diagrams/*.py",
         "^(?!@)",
         lambda path, _: [DRAWN, path],
@@ -135,6 +135,21 @@ def _restart_clock():
 
 def _paths(patterns):
     return [path for pattern in patterns.split() for path in sorted(ROOT.glob(pattern))]
+
+
+def _samples(target, scratch):
+    """Copies, among the files that lie beside them. A test module's samples are its longer strings."""
+    copies = []
+    for path in _paths(target.samples):
+        if not (copy := scratch / path.relative_to(ROOT)).exists():
+            shutil.copytree(path.parent, copy.parent, dirs_exist_ok=True)
+        if path.suffix != ".py":
+            copies.append(copy)
+            continue
+        for number, text in enumerate(each for each in strings_in(path) if each.count("\n") > 3):
+            copies.append(copy.with_name(f"{number}.txt"))
+            copies[-1].write_text(text, "utf-8")
+    return copies
 
 
 def _typed(script):
@@ -184,18 +199,15 @@ def _site(error):
 def fuzz(arguments, scratch):
     sys.setrecursionlimit(10_000)  # as every command does
     target, tally, faults = TARGETS[arguments.reader], Counter(), Counter()
-    samples = _paths(target.samples)
+    samples = _samples(target, scratch)
     mutator = Mutator(phrases_in(_paths(target.phrases)), target.focus, target.most_changes, target.fields)
-    for folder in sorted({each.parent for each in samples}):
-        shutil.copytree(folder, scratch / folder.relative_to(ROOT), dirs_exist_ok=True)
     start = time.process_time()
     for number in range(arguments.inputs) if arguments.inputs else count():
         if not arguments.inputs and time.process_time() - start > arguments.seconds:
             break
         random = Random(f"{arguments.seed} {number}")
-        sample = random.choice(samples)
-        path = scratch / sample.relative_to(ROOT)
-        path.write_text(mutator.mutated(sample.read_text("utf-8", "replace"), random), "utf-8")
+        sample = (path := random.choice(samples)).read_bytes()
+        path.write_text(mutator.mutated(sample.decode(errors="replace"), random), "utf-8")
         command = [str(each) for each in target.commands(path, random)]
         try:
             tally["refused" if (status := _status(command, arguments.limit)) == BAD_INPUT else "read"] += 1
@@ -209,7 +221,7 @@ def fuzz(arguments, scratch):
         else:
             if status == 128 + signal.SIGINT:
                 raise KeyboardInterrupt
-        shutil.copy(sample, path)
+        path.write_bytes(sample)
     print(
         f"{arguments.reader}: {tally['read']} read, {tally['refused']} refused and {faults.total()} faults "
         f"in {time.process_time() - start:.0f} s"

@@ -24,14 +24,18 @@ ODD = [
 ]
 
 
+def strings_in(module):
+    nodes = ast.walk(ast.parse(module.read_text("utf-8")))
+    return [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+
+
 def phrases_in(paths):
     """What the manual quotes and what tests spell out, which covers more of a language than its samples."""
     found = []
     for path in paths:
         text = path.read_text("utf-8")
         if path.suffix == ".py":
-            constants = (node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
-            found += (line for each in constants if isinstance(each, str) for line in each.splitlines())
+            found += (line for each in strings_in(path) for line in each.splitlines())
         else:
             found += re.findall(r"`([^`\n]+)`", text) if path.suffix == ".md" else text.splitlines()
     return sorted({each.strip() for each in found if 0 < len(each.strip()) < 200})

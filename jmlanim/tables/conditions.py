@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from jmlanim.tables.scales import NUMBER, TIME, Number, Scale, read_value
-from jmlanim.tables.text import key
+from jmlanim.tables.text import key, narrow
 
 MAX_CELL = 10_000
 Cut = tuple[Number, int]
@@ -50,6 +50,7 @@ TRUE, FALSE, NULL = (Level(word, word, literal=True) for word in ("true", "false
 DASHES = frozenset("-–—−*")
 
 STRING = r'"(?:[^"\\]|\\.)*"'
+DECIMAL_COMMA = re.compile(r"(?<![\w,])\d+,\d+(?![\w,])")
 _LISTED = re.compile(rf"(?:{STRING}|[^,])+")
 _NEGATION = re.compile(r"not ?\((.*)\)|(?:!=|<>) ?([^,]*|\".*\")", re.IGNORECASE | re.DOTALL)
 _COMPARISON = re.compile(r"(<=|>=|<|>|=) ?(.+)")
@@ -126,9 +127,7 @@ def _refuse_unclear_commas(text: str, decimal_commas: bool) -> None:
         raise Unreadable("has a comma inside a range", remedy)
     if re.search(r"(?<![\w.])\d{1,3},\d{3}(?![\w])", text):
         raise Unreadable("could be a list, or have a thousands separator", remedy)
-    if re.search(r"[<>=] ?-?\d+,\d", text) or (
-        decimal_commas and re.search(r"(?<![\w,])\d+,\d+(?![\w,])", text)
-    ):
+    if re.search(r"[<>=] ?-?\d+,\d", text) or (decimal_commas and DECIMAL_COMMA.search(text)):
         raise Unreadable("could be a list, or have a decimal comma", remedy)
 
 
@@ -136,7 +135,7 @@ def _cell_item(text: str, known: Mapping[str, Item]) -> Item:
     if re.fullmatch(STRING, text):
         string = re.sub(r"\\(.)", r"\1", text[1:-1])
         return known.get(key(string)) or Level(key(string), string)
-    if found := _range(text, feel=False) or _loose_range(text):
+    if found := _range(narrow(text), feel=False) or _loose_range(narrow(text)):
         return found
     if text in DASHES or key(text) in ("else", "otherwise"):
         remedy = "`-` stands alone in a cell, and `else` alone in a rule; put a level of that name in quotes"

@@ -19,7 +19,8 @@ def read_delimited(path: Path, encoding: str) -> Grid:
     lines = [line[:10_000] for line in text.split("\n", 200)[:200]]
     delimiter = max("\t;,|", key=lambda each: _regularity(lines, each))
     origin = Origin(str(path), delimiter=delimiter)
-    text = re.sub(rf'" +(?=[{delimiter}\n])', '"', text + "\n")
+    blank = " " if delimiter == "\t" else "[ \t]"
+    text = re.sub(rf'"{blank}+(?=[{delimiter}\n])', '"', text + "\n")
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, line, number, size = [], 1, 0, 0
     try:
@@ -40,7 +41,5 @@ def read_delimited(path: Path, encoding: str) -> Grid:
 
 def _regularity(lines: list[str], delimiter: str) -> int:
     """The most lines that this delimiter splits into equally many cells."""
-    widths = Counter(
-        len(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))) for line in lines
-    )
-    return max((count for width, count in widths.items() if width > 1), default=0)
+    rows = (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines)
+    return max(Counter(len(row) for row in rows if sum(map(bool, row)) > 1).values(), default=0)

@@ -24,6 +24,7 @@ _RANGE = re.compile(
     rf"|(?:under|over|below|above|up to|at least|at most|(?:less|more|greater) than) {_AMOUNT}"
     rf"|(?:between|from) {_AMOUNT}.*|.*[<>]=? ?-?{_AMOUNT}"
 )
+_ERROR = re.compile(r"#(?:div/0!|n/a|name\?|null!|num!|ref!|value!)")
 _NEGATION = re.compile(r"(?:not|except|all but|other than) (.+)")
 _SEPARATOR = re.compile(r" or | ?[;/|] ?")
 
@@ -44,6 +45,10 @@ def lookalikes(conditions: Mapping[Cell, Condition]) -> Iterator[tuple[Cell, str
 
 
 def _meant(word: str, levels: Mapping[str, Cell]) -> tuple[str, str] | None:
+    if _ERROR.fullmatch(word):
+        return "a spreadsheet's error", "mend its formula"
+    if word[-1:] == "." and word[:-1] in levels:
+        return f"`{levels[word[:-1]].text}`", "spell one level one way"
     if word in _ANYTHING:
         return "any level", "write `-`"
     if len(word) <= 80 and _RANGE.fullmatch(word):

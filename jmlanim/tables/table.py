@@ -11,6 +11,7 @@ from functools import cache
 from jmlanim.model.source import Diagnostic, InputError
 from jmlanim.tables.boxes import Box, Index, bits, everything
 from jmlanim.tables.conditions import (
+    DECIMAL_COMMA,
     FALSE,
     MAX_CELL,
     NULL,
@@ -143,6 +144,8 @@ class _ColumnReader:
             remarks += (
                 self._origin.remark("warning", "only-a-name", *each) for each in lookalikes(conditions)
             )
+        if not draft.origin.feel and draft.origin.delimiter != ",":
+            self._doubt_commas(conditions)
         # A boolean's type lists its values, but does not rule out null.
         nullable = declared is None or (draft.origin.feel and declared == Condition((TRUE, FALSE)))
         if declared and nullable and any(NULL in each.items for each in conditions.values()):
@@ -201,6 +204,15 @@ class _ColumnReader:
                 claim = f"{problem}, so rules that have it are left out"
                 self._remarks.append(self._origin.remark("warning", "unsupported-rule", cell, claim))
         return conditions
+
+    def _doubt_commas(self, conditions: Mapping[Cell, Condition]) -> None:
+        lists = (cell for cell, condition in conditions.items() if len(condition.items) > 1)
+        if cell := next((each for each in lists if DECIMAL_COMMA.search(each.text)), None):
+            claim, remedy = (
+                "is taken as a list, not as one number",
+                "write 1.5 for a number, or `1, 5` for a list",
+            )
+            self._remarks.append(self._origin.remark("warning", "only-a-list", cell, claim, remedy))
 
     def _refuse_ambiguity(self, conditions: Mapping[Cell, Condition]) -> None:
         items = [(cell, item) for cell, condition in conditions.items() for item in condition.items]

@@ -10,6 +10,8 @@ from pathlib import Path
 from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError, Source
 
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+
 
 def read_text(path: Path, encoding: str) -> Source:
     """Strictly: two levels that differ in an undecodable letter must not become one."""
@@ -33,7 +35,12 @@ def tidy(text: str) -> str:
 
 
 def key(text: str) -> str:
-    return tidy(text).casefold()
+    return narrow(tidy(text)).casefold()
+
+
+def narrow(text: str) -> str:
+    """East Asian keyboards type letters, digits and signs in full width."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
