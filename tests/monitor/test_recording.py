@@ -139,3 +139,14 @@ def test_an_inherited_method_calls_from_inside_and_its_blind_spot_is_named(monit
     command = "java", "-cp", classes, "Door", "sink"
     status, result, err = monitor("[*] --> New\nNew --> Used : write", "--class", "Sink", "--", *command)
     assert (status, result["events"], "warning[unseen-calls]" in err) == (0, 1, True)
+
+
+def test_an_unused_class_is_found_on_the_module_path(monitor):
+    Path("module-info.java").write_text("module app { }")
+    Path("Main.java").write_text(
+        "package a; class Alarm { void ring() { } } "
+        "class Main { void go() { } public static void main(String[] words) { new Main().go(); } }"
+    )
+    subprocess.run(["javac", "-d", "modules/app", "module-info.java", "Main.java"], check=True)
+    command = "java", "-p", "modules", "-m", "app/a.Main"
+    assert monitor("[-> Main : go\n[-> Alarm : ring", "--mode", "forbidden", "--", *command)[0] == 0

@@ -140,8 +140,10 @@ public final class Census extends Thread {
         }
         for (String entry : System.getProperty("jdk.module.path", "").split(File.pathSeparator)) {
             File[] modules = new File(entry).listFiles();
-            if (!entry.isEmpty()) search(new File(entry).getAbsoluteFile(), "");
-            for (File each : modules == null ? new File[0] : modules) search(each.getAbsoluteFile(), "");
+            boolean holdsModules = modules != null && !new File(entry, "module-info.class").exists();
+            for (File each : holdsModules ? modules : new File[] {new File(entry)}) {
+                if (!entry.isEmpty()) search(each.getAbsoluteFile(), "");
+            }
         }
         if (searched.size() < MOST_FILES) write("searched");
     }
