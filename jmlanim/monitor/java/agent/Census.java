@@ -28,7 +28,7 @@ public final class Census extends Thread {
     private static OutputStream out;
 
     private final Instrumentation instrumentation;
-    private final Set<File> searched = new HashSet<>();
+    private final Set<String> searched = new HashSet<>();
 
     private Census(Instrumentation instrumentation) {
         super("jmlanim census");
@@ -160,7 +160,7 @@ public final class Census extends Thread {
 
     /** The path is the file's own below an entry of the class path. */
     private void search(File file, String path) {
-        if (FOUND.size() == Watch.ROLES.size() || searched.size() >= MOST_FILES || !searched.add(new File(file, path))) return;
+        if (FOUND.size() == Watch.ROLES.size() || searched.size() >= MOST_FILES || !searched.add(file + File.pathSeparator + path)) return;
         String[] names = new File(file, path).list();
         if (names == null && path.isEmpty()) searchJar(file);
         for (String name : names == null ? new String[0] : names) {
