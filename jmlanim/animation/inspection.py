@@ -74,9 +74,9 @@ class Inspector:
     def variables(self, toggled: Collection[str] = ()) -> list[Entry]:
         """The script's names, newest first."""
         return [
-            replace(entry, opened=binding.opened and not entry.depth)
+            entry
             for binding, part in sorted(memory.variables(self.state), key=lambda pair: -pair[0].step)
-            for entry in self._value(part, 0, toggled)
+            for entry in self._value(part, 0, toggled, binding.opened)
         ]
 
     def reading(self, entry: Entry, before: Inspector | None) -> Reading:
@@ -113,13 +113,15 @@ class Inspector:
         for field in holder.fields if unfolded else ():
             yield from self._value(field, 2 if holder.path else 1, toggled)
 
-    def _value(self, part: Part, depth: int, toggled: Collection[str]) -> Iterator[Entry]:
+    def _value(
+        self, part: Part, depth: int, toggled: Collection[str], opened: bool = False
+    ) -> Iterator[Entry]:
         key, type_ = spelled(part.path), erased(part.type)
         compound = isinstance(part.value, Seq) or (is_reference(type_) and not is_immutable(type_))
         decl = type_.decl if isinstance(type_, ClassType) and type_.decl.origin != "opaque" else None
         span = part.path.field.span if isinstance(part.path, FieldAccess) else NOWHERE
         unfolded = key in toggled if compound else None
-        yield Entry(key, _label(part), "value", depth, str(part.type), part, decl, span, unfolded)
+        yield Entry(key, _label(part), "value", depth, str(part.type), part, decl, span, unfolded, opened)
         for each in self._inside(part) if unfolded else ():
             yield from self._value(each, depth + 1, toggled)
 

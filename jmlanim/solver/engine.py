@@ -66,10 +66,10 @@ class Engine:
         if not draft.broken:
             self._remember(search, store, draft.table)
 
-    def component(self, search: Search, store: Store, around: Term) -> list[Term]:
-        """The constraints of a solved store that can bear on a term."""
+    def component(self, search: Search, store: Store, around: Term, most: int | None = None) -> list[Term]:
+        """The constraints of a solved store that can bear on a term, nearest first."""
         draft = Draft(search, store, self._dependencies, None)
-        return self._constraints(draft, list(draft.neighbourhood([], around)))
+        return self._constraints(draft, list(islice(draft.neighbourhood([], around), most)))
 
     def _recall(self, search: Search, store: Store) -> Table | No | None:
         if store.contradictory:

@@ -207,7 +207,7 @@ class Optimizer:
         terms, suspects = self._terms, set[int]()
         inside = {part for part in subterms([term]) if part.function}
         related = [term]
-        for constraint in self._engine.component(self._search, self._store, term)[: 4 * _ENUMERATED_RANGE]:
+        for constraint in self._engine.component(self._search, self._store, term, 4 * _ENUMERATED_RANGE):
             parts = list(subterms([constraint]))
             related += parts if inside.intersection(parts) else ()
             is_bound = all(part.op in ("le", "not", "and", "sum", "const", "apply") for part in parts)

@@ -275,7 +275,7 @@ class MainScreen(Screen[None]):
     def _draw(self) -> None:
         bench = self.bench
         bench.thread.insist()
-        if not self.up_to_date:
+        if not (self.up_to_date or bench.nearly_ready):
             # The exchanges first: the view that goes with them is made before they are.
             exchanges = [bench.exchanges.popleft() for _ in range(len(bench.exchanges))]
             self._drawn = view, _ = bench.view, bench.revision

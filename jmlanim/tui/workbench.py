@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -32,7 +33,7 @@ T = TypeVar("T")
 _REMEMBERED_STATES = 256
 # A new state is drawn as soon as this many of its fields, and of its newest variables, are known.
 _FIRST_FIELDS, _FIRST_VARIABLES = 16, 2
-_SECONDS_TO_DRAW = 0.06
+_SECONDS_TO_DRAW, _SECONDS_TO_GET_READY = 0.06, 0.15
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Workbench:
         self.revision = 0  # grows whenever something more is known
         self._show = show
         self._shown: View | None = None
+        self._ready_by = 0.0
         self._subject = ""
         self._toggled: set[str] = set()
         self._farthest: Node | None = None
@@ -67,6 +69,11 @@ class Workbench:
     @property
     def solver(self) -> Solver | None:
         return self.document.session.solver
+
+    @property
+    def nearly_ready(self) -> bool:
+        """Whether a new state is about to be shown, which drawing half of it would only delay."""
+        return time.monotonic() < self._ready_by
 
     @property
     def sources_changed(self) -> bool:
@@ -162,6 +169,7 @@ class Workbench:
             self.exchanges.append(exchange)
             return exchange.report
 
+        self._ready_by = time.monotonic() + _SECONDS_TO_GET_READY
         return self.thread.submit(label, job)
 
     def chores(self) -> Iterator[Chore]:
@@ -172,7 +180,7 @@ class Workbench:
         yield from self._counted(study.read([*fields[:_FIRST_FIELDS], *view.variables[:_FIRST_VARIABLES]]))
         yield from self._counted(study.check())
         if self._shown is not view or self.exchanges:
-            self._shown = view
+            self._shown, self._ready_by = view, 0.0
             yield self._show
             yield lambda: self.thread.rest(_SECONDS_TO_DRAW)
         yield warm_up
@@ -296,4 +304,7 @@ class Workbench:
 
 def _moment(node: Node, text: str) -> Moment:
     calls = node.step.calls if node.step else ()
-    return Moment(node, text, clauses_of(calls[-1].transition.cases) if calls else ())
+    return Moment(node, text, _clauses(tuple(calls[-1].transition.cases)) if calls else ())
+
+
+_clauses = lru_cache(_REMEMBERED_STATES)(clauses_of)

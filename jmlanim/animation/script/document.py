@@ -31,6 +31,9 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
     return found
 
 
+_BACK = re.compile(r"back( \d+)?")
+
+
 class Document:
     """`paths` is one `.anim` file, or specifications. Unsaved work is mirrored in the folder `backups`."""
 
@@ -149,7 +152,7 @@ class Document:
     def _substance(self) -> list[str]:
         """The script, but for what merely says where in the tree the user is."""
         lines = self.session.script().split("\n")
-        return sorted(each for each in lines if not re.fullmatch(r"back( \d+)?", each))
+        return sorted(each for each in lines if not _BACK.fullmatch(each))
 
     def _replay(self, script: Source) -> Report:
         total = Report()

@@ -73,7 +73,7 @@ def option_lines(before: Options, after: Options, names: Iterable[str] = OPTIONS
     return [
         f"option {name} = {after.spelled(name)}"
         for name in names
-        if before.spelled(name) != after.spelled(name)
+        if before is not after and before.spelled(name) != after.spelled(name)
     ]
 
 

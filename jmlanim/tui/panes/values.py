@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -71,18 +72,26 @@ def _row(entry: Entry, reading: Reading | None) -> Row:
     fold = (_FOLDS[entry.unfolded], FAINT)
     if entry.kind == "object":
         return Row(text(indent[1:], fold, (entry.label, f"bold {NAME}")), entry.key, entry, spans)
-    change = _CHANGES[reading.change if reading else ""]
-    name = (entry.label, f"italic {NAME}" if entry.opened else NAME)
-    line = text(indent[1:], change, " ", fold, name, _value(entry, reading))
+    line = _line(indent[1:], fold, entry.label, entry.type, entry.opened, reading)
     return Row(line, entry.key, entry, spans, len(indent[1:]) + 2)
 
 
-def _value(entry: Entry, reading: Reading | None) -> Content:
+@lru_cache(4096)
+def _line(
+    indent: str, fold: tuple[str, str], label: str, type_: str, opened: bool, reading: Reading | None
+) -> Content:
+    """Each state has entries of its own, but most of them read as they did in the last."""
+    change = _CHANGES[reading.change if reading else ""]
+    name = (label, f"italic {NAME}" if opened else NAME)
+    return text(indent, change, " ", fold, name, _value(type_, reading))
+
+
+def _value(type_: str, reading: Reading | None) -> Content:
     if reading is None:
         return text((f" {PENDING}", FAINT))
     described = reading.description
-    if described.text == f"{entry.type} object":
-        return text((f": {entry.type}", FAINT))
+    if described.text == f"{type_} object":
+        return text((f": {type_}", FAINT))
     style = f"bold {_CHANGES[reading.change][1]}" if reading.was else ""
     return text(
         (" = " if described.fixed else " ∈ ", FAINT),
