@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from difflib import get_close_matches
@@ -14,6 +15,8 @@ from jmlanim.model.source import InputError
 
 # The solver thread and the screen share the interpreter. By default each key would wait 5 ms a turn.
 _TURN_SECONDS = 0.001
+# The rare, long collections that suit the other commands would each hold up a key.
+_BRIEF_COLLECTIONS = 2000, 10, 100
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +33,8 @@ def main(arguments: argparse.Namespace) -> int:
     from jmlanim.tui.app import Animator
 
     sys.setswitchinterval(_TURN_SECONDS)
+    gc.freeze()
+    gc.set_threshold(*_BRIEF_COLLECTIONS)
     app = Animator(paths, options, user_state_path("jmlanim", appauthor=False))
     app.run()
     if failure := app.failure:
