@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,11 +53,13 @@ def not_ours(path: Path) -> InputError:
     return InputError("would-overwrite", f"{path} was not written by jmlanim", remedy=remedy)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes | Iterator[bytes]) -> None:
     """Whatever happens, the file holds either its old content or the new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        content = content.encode() if isinstance(content, str) else content
+        with partial.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
         partial.replace(path)
     except OSError as error:
         raise InputError("unwritable", f"cannot write {path}: {error.strerror}") from None

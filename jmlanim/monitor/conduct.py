@@ -148,16 +148,18 @@ class _Check:
         strands: dict[bytes, _Strand] = {}
         per_thread, verdict = self._conduct.per_thread, self._verdict
         reached, furthest = self._scenario.follower.perhaps_taken, 0
+        events = 0
         for labels, fields in self._trace.events(self._meaning):
             if isinstance(labels, tuple):
-                verdict.events += 1
+                events += 1
                 key = fields[THREAD] if per_thread else b""
                 strand = strands.get(key) or strands.setdefault(key, _Strand(self._judge()))
                 if strand.violated:
                     continue
-                strand.recent.append((labels[0], fields))
+                label, cue = labels
+                strand.recent.append((label, fields))
                 strand.length += 1
-                if breach := strand.judge.take(*labels):
+                if breach := strand.judge.take(label, cue):
                     self._list(self._violation(strand, breach, self._trace.call(fields)))
                 if self._mixed is not None and strand.judge.place.may_end:
                     self._compare_objects(strand)
@@ -165,6 +167,7 @@ class _Check:
                     furthest = len(reached)
                     self._closest = self._scenario.awaited(strand.judge.place), self._calls(strand)
             elif labels is not Mark.GONE:
+                verdict.events = events
                 while strands:
                     self._end(strands.pop(next(iter(strands))))
                 self._runs.meet(labels, fields, verdict.events)

@@ -60,7 +60,7 @@ class Exact(Judge):
         self._latest: Label = frozenset()
 
     def take(self, label: Label, cue: Label) -> Breach | None:
-        after = self.scenario.follower.step(self.place, label)
+        after = self.place.next.get(label) or self.scenario.follower.step(self.place, label)
         if not after.states:
             return self._breach()
         self.place, self._latest = after, label

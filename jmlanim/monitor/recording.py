@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
+from jmlanim.model.files import write_atomically
 from jmlanim.model.source import InputError
 from jmlanim.monitor.agent import agent_jars
 from jmlanim.monitor.trace import HEADER, INTERRUPTED, VERSION, Watched, line_of
@@ -47,8 +46,7 @@ class Recording:
         """`drawn` are the random inputs that the command holds. Such a run has no standard input."""
         process, status = self._start(command, drawn is None), INTERRUPTED
         try:
-            with _stopping_on_termination():
-                status = str(process.wait())
+            status = str(process.wait())
         except KeyboardInterrupt:
             self.interrupted = True
             _stop(process)
@@ -74,32 +72,24 @@ class Recording:
             raise InputError("no-such-command", f"cannot run `{command[0]}`: {error.strerror}") from None
 
     def save(self, path: Path) -> None:
-        partial = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-        try:
-            with partial.open("wb") as file:
-                self._write(file)
-            partial.replace(path)
-        except OSError as error:
-            raise InputError("unwritable", f"cannot write {path}: {error.strerror}") from None
-        finally:
-            partial.unlink(missing_ok=True)
+        write_atomically(path, self._lines())
 
-    def _write(self, file: BinaryIO) -> None:
-        file.write(b"%s %d\n" % (HEADER, VERSION))
-        file.writelines(line_of("watch", role, *sorted(each)) for role, each in self._watched.items())
+    def _lines(self) -> Iterator[bytes]:
+        yield (b"%s %d\n" % (HEADER, VERSION))
+        yield from (line_of("watch", role, *sorted(each)) for role, each in self._watched.items())
         censuses = [each.read_bytes().split(b"\n")[:-1] for each in sorted(self._folder.glob("*.names"))]
         lines = dict.fromkeys(line for each in censuses for line in each)
         # A process that was killed could not look for the classes that it had not used.
         if not all(b"searched" in each for each in censuses):
             lines.pop(b"searched", None)
-        file.writelines(line + b"\n" for line in lines)
+        yield from (line + b"\n" for line in lines)
         for run in self._runs:
-            file.write(line_of("run", *run.arguments))
+            yield (line_of("run", *run.arguments))
             for process in run.processes:
-                file.write(b"process\n")
-                file.writelines(_whole_lines(self._folder / f"{process}.calls"))
-            file.write(line_of("exit", run.status))
-        file.write(b"end\n")
+                yield (b"process\n")
+                yield from (_whole_lines(self._folder / f"{process}.calls"))
+            yield (line_of("exit", run.status))
+        yield (b"end\n")
 
 
 def with_inputs(command: Sequence[str], inputs: Mapping[str, str]) -> list[str]:
@@ -130,15 +120,6 @@ def _whole_lines(path: Path) -> Iterator[bytes]:
             block, zero, _ = block.partition(b"\0")
             lines, newline, rest = (rest + block).rpartition(b"\n")
             yield lines + newline
-
-
-@contextmanager
-def _stopping_on_termination() -> Iterator[None]:
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
