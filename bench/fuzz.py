@@ -6,6 +6,7 @@ A refusal with a diagnostic is no fault. Times are CPU times, and the limit on o
 """
 
 import argparse
+import gc
 import html
 import io
 import shutil
@@ -201,7 +202,7 @@ def fuzz(arguments, scratch):
     target, tally, faults = TARGETS[arguments.reader], Counter(), Counter()
     samples = _samples(target, scratch)
     mutator = Mutator(phrases_in(_paths(target.phrases)), target.focus, target.most_changes, target.fields)
-    start = time.process_time()
+    start = collected = time.process_time()
     for number in range(arguments.inputs) if arguments.inputs else count():
         if not arguments.inputs and time.process_time() - start > arguments.seconds:
             break
@@ -222,6 +223,9 @@ def fuzz(arguments, scratch):
             if status == 128 + signal.SIGINT:
                 raise KeyboardInterrupt
         path.write_bytes(sample)
+        if time.process_time() - collected > 5:  # commands collect rarely, since they end soon
+            gc.collect()
+            collected = time.process_time()
     print(
         f"{arguments.reader}: {tally['read']} read, {tally['refused']} refused and {faults.total()} faults "
         f"in {time.process_time() - start:.0f} s"

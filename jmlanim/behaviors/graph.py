@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
 
 from jmlanim.behaviors.disjuncts import Claims
 from jmlanim.behaviors.formulas import Formulas
@@ -82,8 +81,15 @@ class BehaviorGraph:
         return [self.nodes[0], *(edge.target for edge in self.edges if behavior.number in edge.behaviors)]
 
 
-@lru_cache(maxsize=4096)  # bounded, so that a specification that was reloaded can be freed
 def graph_of(method: Method) -> BehaviorGraph:
+    """It is kept on the method, so that a specification that was reloaded is freed."""
+    if (graph := vars(method).get("_graph")) is None:
+        graph = vars(method)["_graph"] = _graph(method)
+    assert isinstance(graph, BehaviorGraph)
+    return graph
+
+
+def _graph(method: Method) -> BehaviorGraph:
     formulas = Formulas(method)
     routes, merged = Router(method, formulas).routes()
     builder = _Builder(method, Words(method, formulas))

@@ -36,6 +36,7 @@ class Router:
         self._cases = method.cases
         self._formulas = formulas
         exits = {exit_.thrown for case in self._cases for exit_ in exits_of([case])}
+        self._returning = set(filter(Exit().allowed_by, self._cases))
         self._limit = max(LIMIT, len(self._cases) * len(exits))
 
     def routes(self) -> tuple[list[Route], str | None]:
@@ -87,9 +88,11 @@ class Router:
             within = facts.given([(self._formulas.precondition[case], TRUE)], budget)
             if within and exits_of(joined, rest):
                 # Deciding at once on the cases that cannot join spares a search that ends in nothing.
-                ruled_out = [other for other in rest if True not in self._applies(other, within)]
-                rest = tuple(other for other in rest if other not in ruled_out)
-                clashing = [other for other in rest if not exits_of((*joined, other), rest)]
+                rest = tuple(other for other in rest if True in self._applies(other, within))
+                sharing = self._returning if self._returning.issuperset(joined) else set()
+                clashing = [
+                    each for each in rest if each not in sharing and not exits_of((*joined, each), rest)
+                ]
                 if within := within.given(self._do_not_apply(clashing), budget):
                     stack.append((joined, tuple(other for other in rest if other not in clashing), within))
 

@@ -141,3 +141,9 @@ def test_interfaces_that_are_inherited_along_many_paths(animate):
 def test_nothing_is_sure_once_a_part_is_left_out(examples, command, lost):
     (examples / "c.tex").write_text(z_class(SET + r"\begin{init} x = 0 \end{init}" + lost))
     assert main([*command.split(), "c.tex"]) == 3
+
+
+def test_as_many_cases_as_the_limit_allows(examples, capsys):
+    (examples / "C.java").write_text(contract(each("ensures x != #; also ", 999) + "ensures true;"))
+    assert main(["behaviors", "C.java", "--format", "dot"]) == 0
+    assert "999 and 1000" in capsys.readouterr().out
