@@ -137,14 +137,12 @@ class State:
         return Encoder(self.engine.terms, self.knowledge, self.roots)
 
     def scope_of(self, expr: Expr) -> Scope:
-        """The scope of a script's expression. `\\old` reads the state before the last call."""
+        """The scope of a script's expression."""
         used = (node.variable for node in walk(expr) if isinstance(node, Name))
         values = {
             each: self.names.binding(each.name).value for each in used if self.names.get(each.name) is each
         }
-        return Scope(
-            self.heap, self.last_call.transition.before if self.last_call else None, variables=values
-        )
+        return Scope(self.heap, variables=values)
 
     def predicate(self, expr: Expr) -> Predicate:
         return self.encoder().predicate(expr, self.scope_of(expr))

@@ -47,7 +47,7 @@ def _operations(state: State, subject: Text) -> list[offers.Operation]:
             return offers.on_class(decl, state)
     part = memory.part_of(state, expression(state, subject))
     if not (isinstance(type_ := erased(part.type), ClassType) and isinstance(part.value, Term)):
-        raise InputError("not-an-object", f"a `{part.type}` has no methods", subject.span)
+        raise InputError("not-an-object", f"the type `{part.type}` has no methods", subject.span)
     types = state.knowledge.dynamic_types(state.heap, part.value, part.type)
     exact = types[0] if len(types) == 1 and isinstance(types[0], ClassType) else type_
     receiver = str(subject) if exact.decl is type_.decl else f"(({exact}) {subject})"

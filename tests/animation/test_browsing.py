@@ -1,0 +1,111 @@
+"""What the animator's panes ask of a session."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from jmlanim.animation.inspection import Inspector
+from jmlanim.animation.script import offers
+from jmlanim.animation.script.completion import completions
+from jmlanim.animation.script.document import Document
+from jmlanim.model.options import Options
+
+SHOP = r"""import java.io.*;
+class Item { int price; /*@ ensures \result > 0; pure @*/ int weight(); }
+class Book extends Item { int pages; /*@ ensures pages == 9; @*/ Book(); void read(); }
+class Shop {
+  /*@ nullable @*/ Item item;
+  /*@ assignable \nothing; @*/ int put(int n);
+  /*@ assignable \nothing; @*/ int put(long n);
+  /*@ normal_behavior requires n > 0 || n < -9; assignable \nothing; @*/ void pick(int n);
+  /*@ requires n == 0; ensures false; signals_only IOException;
+    @ also requires n == 1; ensures false; signals_only FileNotFoundException;
+    @ also requires n == 2; ensures false; signals_only InterruptedException;
+    @*/ int load(int n) throws Exception;
+}"""
+
+
+@pytest.fixture
+def shop(animate):
+    return animate(SHOP, "s = any Shop\nItem b = new Book()")
+
+
+def operation(shop, name):
+    found = offers.on_object("s", shop._session.engine.program.classes["Shop"])
+    return next(each for each in found if each.method.name == name)
+
+
+def test_variables_unfold_to_the_fields_of_the_actual_class(shop):
+    shop.do('k = 3\nword = "hi"\nint[] a = new int[] {7}\nmaybe = s.item')
+    inspector = Inspector(shop._session.state)
+    folded = {each.key: each.unfolded for each in inspector.variables()}
+    assert folded.items() >= {"k": None, "word": None, "a": False, "maybe": False}.items()
+    shown = [each.key for each in inspector.variables({"a", "maybe"}) if each.depth]
+    assert shown == ["maybe.price", "a.length", "a[0]"]
+    assert "pages" in {each.label for each in inspector.memory()}
+    shop.do("assume maybe == null")
+    assert not [each for each in Inspector(shop._session.state).variables({"maybe"}) if each.depth]
+
+
+def test_offers_are_those_of_the_actual_class(shop):
+    assert [line for line in shop.do("offers b") if not line.startswith(" ")] == ["read()", "weight()"]
+
+
+def test_a_statement_selects_its_overload(shop):
+    put = operation(shop, "put")
+    assert put.statement(put.ways[0], ["1"]) == "s.put((int) 1)"
+    assert put.statement(put.ways[0], ["1 + 1"], " r ") == "r = s.put((int) (1 + 1))"
+
+
+def test_a_way_to_throw_is_chosen_by_number_if_its_exception_has_kin(shop):
+    load = operation(shop, "load")
+    suffixes = [each.suffix for each in load.ways]
+    assert suffixes == ["behavior 1", "behavior 2", "throws InterruptedException"]
+    assert load.statement(load.ways[2], name="r") == "s.load(?) throws InterruptedException"
+
+
+@pytest.mark.parametrize(
+    ("call", "numbers"), [("s.pick(1)", [1]), ("s.pick(-10)", [2]), ("s.pick(?n)", [1, 2])]
+)
+def test_the_behaviours_that_a_step_took(shop, call, numbers):
+    shop.do(call)
+    assert offers.behaviors_taken(shop._session.steps[-1], call) == numbers
+
+
+def test_completion_of_members(shop):
+    shop.do("a = new int[] {7}")
+    state = shop._session.state
+    assert [each.text for each in completions(state, "show a.")] == ["length"]
+    assert [each.text for each in completions(state, "show s.it")] == ["item"]
+
+
+def test_a_step_that_stopped_working_is_taken_up_once_the_source_is_mended(examples):
+    source = Path("Purse.java")
+    text = source.read_text(encoding="utf-8")
+    document = Document([source], Options(), examples / "backups")
+    document.open()
+    document.session.execute("p = new Purse(5)\np.credit(1)\np.withdraw(2)")
+    source.write_text(text.replace("requires amount > 0;", "requires amount > 1;"), encoding="utf-8")
+    document.reload()
+    assert len(document.session.steps) == 1
+    source.write_text(text, encoding="utf-8")
+    document.reload()
+    assert (len(document.session.steps), document.stale) == (3, None)
+
+
+def test_the_latest_work_that_was_left_behind_is_offered(examples, monkeypatch):
+    def document():
+        opened = Document([Path("Purse.java")], Options(), examples / "backups")
+        opened.open()
+        return opened
+
+    for process in (1, 2, 3):
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "getpid", lambda process=process: process)
+            crashed = document()
+            crashed.session.execute(f"p = new Purse({process})")
+            crashed.back_up()
+    for number, backup in enumerate(sorted(Path("backups").iterdir())):
+        os.utime(backup, (2**31 + number, 2**31 + number))
+        assert document().left_behind().name == backup.name
