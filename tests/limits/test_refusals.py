@@ -145,5 +145,5 @@ def test_nothing_is_sure_once_a_part_is_left_out(examples, command, lost):
 
 def test_as_many_cases_as_the_limit_allows(examples, capsys):
     (examples / "C.java").write_text(contract(each("ensures x != #; also ", 999) + "ensures true;"))
-    assert main(["behaviors", "C.java", "--format", "dot"]) == 0
-    assert "999 and 1000" in capsys.readouterr().out
+    assert main(["behaviors", "C.java"]) == 0
+    assert capsys.readouterr().out.endswith("  1. normal: true  [can occur]\n")
