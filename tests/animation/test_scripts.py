@@ -131,3 +131,16 @@ def test_a_few_gaps_do_not_pass_for_all_of_them(purse):
     assert purse.show("opening") == "opening in 0..6 | 8..20"
     purse.do("assume opening % 2 == 0")
     assert purse.show("opening") == "opening in 0..20 with gaps"
+
+
+@pytest.mark.parametrize("location", ["a[1 / n]", "a[0 .. 1 / n]", "a[o.k]"])
+def test_an_undefined_location_in_a_frame_names_no_cell(animate, location):
+    animation = animate(
+        f"""class Holder {{
+            int k;
+            //@ assignable {location};
+            static void touch(int[] a, /*@ nullable @*/ Holder o, int n) {{}}
+        }}""",
+        "a = new int[] {5}\nHolder.touch(a, null, 0)",
+    )
+    assert animation.holds("a[0] == 5")

@@ -31,22 +31,21 @@ def exceeds(actor, judge, places):
     return any(actor.attempts(freedom, look))
 
 
-def verdict(old, new, method, places):
-    effort, weaker, stronger = Effort(), False, False
+def is_weaker(new, old, method, places):
+    """Whether it refuses an input of the old one, or allows another outcome."""
+    effort = Effort(2000)
 
     def look(before):
         was, now = Call(old, method, before, effort), Call(new, method, before, effort)
-        if not (was.is_valid() and now.is_valid()):
-            return False, False
-        admitted = bool(was.applying()), bool(now.applying())
-        if not all(admitted):
-            return admitted
-        return weaker or exceeds(now, was, places), stronger or exceeds(was, now, places)
+        if not (was.is_valid() and now.is_valid() and was.applying()):
+            return False
+        return not now.applying() or exceeds(now, was, places)
 
-    for weakens, strengthens in inputs(old.shape, effort, look):
-        weaker, stronger = weaker or weakens, stronger or strengthens
-        if weaker and stronger:
-            break
+    return any(inputs(old.shape, effort, look))
+
+
+def verdict(old, new, method, places):
+    weaker, stronger = is_weaker(new, old, method, places), is_weaker(old, new, method, places)
     return [["equivalent", "stronger"], ["weaker", "incomparable"]][weaker][stronger]
 
 

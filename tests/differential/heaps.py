@@ -33,6 +33,7 @@ class Effort:
             nonlocal position
             if position == len(trail):
                 trail.append([0, len(options)])
+            assert trail[position][1] == len(options), "a run has to depend on its choices alone"
             position += 1
             return options[trail[position - 1][0]]
 

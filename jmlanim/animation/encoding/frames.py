@@ -63,6 +63,14 @@ class Footprint:
         return self._terms.or_(*(region(place) for region in self._regions))
 
     def _region(self, location: Location, scope: Scope, groups: tuple[Field, ...]) -> Region:
+        """An undefined location, such as one behind null, names no cell."""
+        with self._encoder.apart() as conditions:
+            region = self._named(location, scope, groups)
+        self._encoder.learn(conditions)
+        defined = self._terms.and_(*conditions.defined)
+        return lambda place: self._terms.and_(defined, region(place))
+
+    def _named(self, location: Location, scope: Scope, groups: tuple[Field, ...]) -> Region:
         encoder, terms = self._encoder, self._terms
         match location:
             case Everything():

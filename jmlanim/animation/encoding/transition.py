@@ -306,7 +306,7 @@ class Transition:
     @property
     def _frame_promises(self) -> Demand:
         terms = self.terms
-        promises = replace(self._frame_conditions, defined=[], hazards=[])
+        promises = self._frame_conditions
         predicate = Predicate(terms.true, terms.true, promises.all_known(terms), terms.true, promises)
         return Demand(terms.true, predicate, Origin("structure", "calls in the frame", self.step))
 
