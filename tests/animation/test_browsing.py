@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from jmlanim.animation.breaches import standings
 from jmlanim.animation.inspection import Inspector
 from jmlanim.animation.script import offers
 from jmlanim.animation.script.completion import completions
@@ -71,6 +72,16 @@ def test_a_way_to_throw_is_chosen_by_number_if_its_exception_has_kin(shop):
 def test_the_behaviours_that_a_step_took(shop, call, numbers):
     shop.do(call)
     assert offers.behaviors_taken(shop._session.steps[-1], call) == numbers
+
+
+def test_a_clause_that_was_left_out_puts_only_a_failure_in_doubt(animate):
+    session = animate(
+        """class C { int m, n; /*@ invariant m == 0; invariant n == 0; @*/
+            /*@ ensures m == 0; ensures n == missing; @*/ C(); }"""
+    )._session
+    session.execute("c = new C()")
+    found = {each.text: each.status for each in standings(session.state)}
+    assert found == {"invariant m == 0": "holds", "invariant n == 0": "undecided"}
 
 
 def test_completion_of_members(shop):

@@ -22,6 +22,7 @@ def applying(graph):
         ("requires a && b; ensures x == 1;", ["a && b"]),
         ("requires a || b || c;", ["a", "!a && b", "!a && !b && c"]),
         ("requires a && b || c;", ["a && b", "!(a && b) && c"]),
+        ("requires !a; requires a && b || c;", ["!a && c"]),
         ("requires a && (b | c);", ["a && b", "a && !b && c"]),
         ("requires a ==> b;", ["!a", "a && b"]),
         ("requires a <== b;", ["a", "!a && !b"]),
