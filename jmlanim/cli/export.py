@@ -7,10 +7,11 @@ from pathlib import Path
 
 from jmlanim.animation.script.report import Status, worst
 from jmlanim.cli import suites
-from jmlanim.cli.common import EXIT_STATUS, FINE, UNDECIDED, gravest, options_of, print_json, tell
+from jmlanim.cli.common import EXIT_STATUS, FINE, UNDECIDED, gravest, options_of, tell
 from jmlanim.cli.progress import progress
 from jmlanim.cli.run import replay, session_for
 from jmlanim.junit import save
+from jmlanim.tables.text import counted
 from jmlanim.testgen import report
 from jmlanim.testgen.export import export_animation
 from jmlanim.testgen.measuring import measured
@@ -44,19 +45,15 @@ def main(arguments: argparse.Namespace) -> int:
     incomplete = any(each.severity == "warning" for each in export.notes)
     status = gravest(EXIT_STATUS[replayed], UNDECIDED if incomplete else FINE)
     entries: dict[str, object] = {"tests": len(export.suite.tests), "files": list(map(str, files))}
-    text = [f"wrote {suites.counted(len(export.suite.tests), 'test')} to {files[0] if files else 'no file'}"]
+    text = [f"wrote {counted(len(export.suite.tests), 'test')} to {files[0] if files else 'no file'}"]
     if arguments.report:
         with progress("measuring coverage"):
             goals = measured(export.trials, arguments.criterion)
         entries["goals"] = [*map(report.as_json, goals)]
         text[:0] = [*report.tables(goals), *report.summary(goals)]
-    if arguments.run:
-        result = suites.run([export.suite], session.engine.program, session.options, arguments)
-        entries |= suites.run_entries(result)
-        text.append(suites.run_text(result))
-        status = gravest(status, suites.run_status(result))
-    if arguments.format == "json":
-        print_json(entries)
-    else:
-        print("\n".join(text))
-    return status
+    result = (
+        suites.run([export.suite], session.engine.program, session.options, arguments)
+        if arguments.run
+        else None
+    )
+    return suites.conclude(entries, text, status, result, arguments.format)

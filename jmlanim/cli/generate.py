@@ -8,12 +8,13 @@ from pathlib import Path
 from jmlanim.animation.engine import Engine
 from jmlanim.animation.script.session import Session
 from jmlanim.cli import suites
-from jmlanim.cli.common import FINE, UNDECIDED, chosen_classes, gravest, options_of, print_json, tell
+from jmlanim.cli.common import FINE, UNDECIDED, chosen_classes, options_of, tell
 from jmlanim.cli.progress import progress
 from jmlanim.cli.table_flags import add_table_flags, tables_and_others
 from jmlanim.junit import save
 from jmlanim.junit.running import NO_CODE
 from jmlanim.model.source import InputError
+from jmlanim.tables.text import counted
 from jmlanim.testgen import report
 from jmlanim.testgen.combining import strength_of
 from jmlanim.testgen.criteria import COMPOSED, Standing
@@ -71,14 +72,6 @@ def main(arguments: argparse.Namespace, run: bool = False) -> int:
     keys = {"tests": count, "files": list(map(str, files)), "goals": [*map(report.as_json, made.entries)]}
     where = f" to {arguments.output}" if files else ""
     text = [*(report.tables(made.entries) if arguments.report else ()), *report.summary(made.entries)]
-    text.append(f"{'wrote' if files else 'generated'} {suites.counted(count, 'test')}{where}")
-    if run:
-        result = suites.run(made.suites, engine.program, engine.options, arguments)
-        keys |= suites.run_entries(result)
-        text += ["", suites.run_text(result)]
-        status = gravest(status, suites.run_status(result))
-    if arguments.format == "json":
-        print_json(keys)
-    else:
-        print("\n".join(text))
-    return status
+    text.append(f"{'wrote' if files else 'generated'} {counted(count, 'test')}{where}")
+    result = suites.run(made.suites, engine.program, engine.options, arguments) if run else None
+    return suites.conclude(keys, text + [""] * run, status, result, arguments.format)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from jmlanim.cli.common import FINDING, FINE, UNDECIDED, add_format, libraries_of, tell
+from jmlanim.cli.common import FINDING, FINE, UNDECIDED, add_format, gravest, libraries_of, print_json, tell
 from jmlanim.cli.progress import progress
 from jmlanim.junit import Failure, RunResult, Suite, run_suites
 from jmlanim.model.options import Options
 from jmlanim.model.program import Program
 from jmlanim.model.source import Diagnostic
+from jmlanim.tables.text import counted
 from jmlanim.testgen.criteria import COMPOSED, CRITERIA
 
 
@@ -32,10 +33,6 @@ def add_suite_flags(parser: argparse.ArgumentParser, needs_output: bool = True) 
     add_format(parser)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def run(
     suites: Sequence[Suite], program: Program, options: Options, arguments: argparse.Namespace
 ) -> RunResult:
@@ -51,11 +48,21 @@ def run(
     return result
 
 
-def run_status(result: RunResult) -> int:
-    return FINDING if result.failed else UNDECIDED if result.undecided else FINE
+def conclude(
+    keys: Mapping[str, object], lines: Sequence[str], status: int, result: RunResult | None, form: str
+) -> int:
+    """Prints what was written and what a run of it gave, and gives the exit status of both."""
+    if result:
+        keys, lines = {**keys, **_entries(result)}, [*lines, _text(result)]
+        status = gravest(status, FINDING if result.failed else UNDECIDED if result.undecided else FINE)
+    if form == "json":
+        print_json(keys)
+    else:
+        print("\n".join(lines))
+    return status
 
 
-def run_entries(result: RunResult) -> dict[str, object]:
+def _entries(result: RunResult) -> dict[str, object]:
     def entry(failure: Failure) -> dict[str, object]:
         return {key: getattr(failure, key) for key in ("test", "clause", "calls", "message")}
 
@@ -68,7 +75,7 @@ def run_entries(result: RunResult) -> dict[str, object]:
     }
 
 
-def run_text(result: RunResult) -> str:
+def _text(result: RunResult) -> str:
     """For each clause that fails, its shortest failing test."""
     lines = []
     for word, failures in (("FAILED", result.failed), ("UNDECIDED", result.undecided)):
