@@ -131,6 +131,7 @@ class Projection:
         calls = [part for part in subterms(inner) if self._is_choice(part) and not part.free]
         sites = [_Site(call, formula) for call in calls if call not in self._visited]
         for site in sites:
+            self._query.budget.check()
             if result := self._first_that_works(formula, site, self._equations(site)):
                 return result
         for fold in (part for part in inner if part.op == "fold" and part not in self._visited):

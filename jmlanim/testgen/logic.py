@@ -93,6 +93,13 @@ def evaluate(formula: Formula, value_of: Callable[[Any], bool]) -> bool:
 
 def determines(key: Hashable, formula: Formula) -> Formula:
     """Where flipping this atom flips the formula. The result does not mention the atom."""
+    # What the atom has no say in is stated plainly, which a solver meets far sooner than an inequivalence.
+    if isinstance(formula, Not):
+        return determines(key, formula.operand)
+    if isinstance(formula, All) and (others := [each for each in formula.parts if key not in atoms(each)]):
+        return all_of(
+            *others, determines(key, all_of(*(each for each in formula.parts if key in atoms(each))))
+        )
 
     def fixed(value: Formula) -> Formula:
         return mapped(formula, lambda other: value if other == key else Atom(other))

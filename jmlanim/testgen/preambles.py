@@ -136,7 +136,7 @@ class Preamble:
         type_ = erased(variable.type)
         if not isinstance(type_, ClassType) or type_.decl.origin != "source":
             return []
-        return self.planner.moves(type_.decl, variable, plans.MAX_NESTING)[:MOST_MOVES]
+        return self.planner.moves(type_.decl, variable, plans.MAX_NESTING, MOST_MOVES)
 
     def _moved(self, variable: Variable, at: int) -> Preamble | None:
         return self.then(self._moves(variable)[at])

@@ -5,6 +5,7 @@ from itertools import product
 
 import pytest
 
+from jmlanim.testgen import logic
 from jmlanim.testgen.criteria import CRITERIA, Finding, Standing, rebuilt_dnf, requirements
 from jmlanim.testgen.logic import Atom, all_of, any_of, evaluate, negated, same
 
@@ -113,3 +114,9 @@ def test_only_coc_always_rebuilds_the_predicate():
         return all(holds(row) == value(predicate, row) for row in ROWS)
 
     assert {each for each in CRITERIA if all(rebuilds(each, p) for p in predicates(40))} == {"coc"}
+
+
+def test_a_literal_among_disjunctions_decides_where_the_others_hold():
+    a, b, c, d = map(logic.Atom, "abcd")
+    predicate = logic.all_of(logic.any_of(a, b), logic.any_of(c, d))
+    assert logic.determines("a", predicate) == logic.all_of(logic.any_of(c, d), logic.negated(b))

@@ -151,10 +151,15 @@ class Planner:
         )
         return *first, *plan, Invoke(call, variable)
 
-    def moves(self, decl: ClassDecl, subject: Variable | None, nesting: int = 0) -> list[Plan]:
+    def moves(
+        self, decl: ClassDecl, subject: Variable | None, nesting: int = 0, most: int | None = None
+    ) -> list[Plan]:
         """The calls that may change the state; those that return come before those that throw."""
-        returning, throwing = [], []
+        returning: list[Plan] = []
+        throwing: list[Plan] = []
         for method in callable_methods(decl):
+            if len(returning) == most:
+                return returning
             if (subject or method.static) and has_contract(method) and may_change(method):
                 plan, call = self._calling(method, subject, nesting)
                 returning.append((*plan, Invoke(call)))
