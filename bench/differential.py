@@ -12,6 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from differential.harness import BACK_ENDS, KINDS, back_end_of, verdicts
 
 SUBJECTS_PER_SEED = 1_000_000
+MOST_CRASHES = 3
 STATUSES = ("agreed", "undecided", "disagreed")
 
 
@@ -24,7 +25,7 @@ def run(name: str, cases: float, seed: int, verbose: bool) -> int:
     rows: dict[str, Counter[str]] = defaultdict(Counter)
     topics: Counter[str] = Counter()
     for number in count(seed * SUBJECTS_PER_SEED):
-        if topics.total() >= cases:
+        if topics.total() >= cases or topics["crash"] >= MOST_CRASHES:
             break
         start = cpu_seconds()
         found, row = verdicts(name, number), rows[back_end_of(name, number)]

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from jmlanim.analysis.findings import CODES, Finding, Place
 from jmlanim.model.source import Diagnostic
+from jmlanim.model.wording import counted
 
 SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
@@ -30,9 +31,7 @@ def as_text(finding: Finding) -> str:
 def tally(findings: Iterable[Finding]) -> str:
     """As in `1 error, 0 warnings, 2 notes`."""
     counts = Counter(each.severity for each in findings)
-    return ", ".join(
-        f"{counts[each]} {each}{'s' * (counts[each] != 1)}" for each in ("error", "warning", "note")
-    )
+    return ", ".join(counted(counts[each], each) for each in ("error", "warning", "note"))
 
 
 def as_json(finding: Finding) -> dict[str, object]:

@@ -27,6 +27,7 @@ from jmlanim.model.printing import spelled
 from jmlanim.model.source import Diagnostic, InputError, Span
 from jmlanim.model.statements import Assign, Assume, Bind, Invoke, Statement
 from jmlanim.model.types import ArrayType, Type, is_reference, substituted, type_arguments
+from jmlanim.model.wording import counted
 from jmlanim.solver import Fact, Term, Yes
 
 # Inside these a call may not happen at all, or happen many times, so it is no step of its own.
@@ -252,9 +253,8 @@ def _exit(transition: Transition, how: Invoke, span: Span) -> Exit:
 
     def numbered(kind: str, number: int, count: int) -> int:
         if not 1 <= number <= count:
-            plural = "" if count == 1 else "s"
             raise InputError(
-                f"no-such-{kind}", f"`{method.name}` has {count} {kind}{plural}, so no {kind} {number}", span
+                f"no-such-{kind}", f"`{method.name}` has {counted(count, kind)}, so no {kind} {number}", span
             )
         return number - 1
 

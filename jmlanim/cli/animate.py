@@ -6,12 +6,12 @@ import argparse
 import gc
 import os
 import sys
-from difflib import get_close_matches
 from pathlib import Path
 
 from jmlanim.cli import COMMANDS
 from jmlanim.cli.common import FINE, options_of
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import nearest
 
 # The solver thread and the screen share the interpreter. By default each key would wait 5 ms a turn.
 _TURN_SECONDS = 0.001
@@ -45,8 +45,8 @@ def main(arguments: argparse.Namespace) -> int:
 def _check(paths: list[Path]) -> None:
     for path in paths:
         if not os.path.exists(path):
-            near = get_close_matches(str(path), COMMANDS, n=1)
-            remedy = f"did you mean `jmlanim {near[0]}`?" if near else ""
+            near = nearest(str(path), COMMANDS)
+            remedy = f"did you mean `jmlanim {near}`?" if near else ""
             raise InputError("no-such-file", f"there is no file or folder {path}", remedy=remedy)
         if path.suffix.lower() == ".anim" and len(paths) > 1:
             raise InputError("usage", f"{path} is opened alone, since it loads its own specifications")

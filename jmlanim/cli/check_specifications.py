@@ -16,6 +16,7 @@ from jmlanim.cli.check_output import Output
 from jmlanim.cli.progress import progress
 from jmlanim.model.options import Options
 from jmlanim.model.source import Diagnostic, Source
+from jmlanim.model.wording import counted
 
 STATUSES: dict[Status, str] = {
     "proved": "proved clean",
@@ -85,4 +86,4 @@ def _summarise(methods: Sequence[Result], output: Output) -> None:
         bounded.setdefault("; ".join(each.bounds), []).append(f"{each.owner}.{each.name}")
     output.summary += (f"clean within {bounds}: {', '.join(names)}" for bounds, names in bounded.items())
     parts = ", ".join(f"{counts[status]} {words}" for status, words in STATUSES.items())
-    output.summary.append(f"{len(methods)} method{'s' * (len(methods) != 1)} with a contract: {parts}")
+    output.summary.append(f"{counted(len(methods), 'method')} with a contract: {parts}")

@@ -8,7 +8,6 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 from pathlib import Path
 
 from jmlanim.model.classes import ClassDecl
@@ -16,6 +15,7 @@ from jmlanim.model.configuration import configured
 from jmlanim.model.options import OPTIONS, Options
 from jmlanim.model.program import Program
 from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.model.wording import suggestion
 
 FINE, FINDING, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 MOST_JOBS = 61  # what Windows can wait for
@@ -75,9 +75,9 @@ def chosen_classes(program: Program, name: str | None) -> list[ClassDecl]:
     """Those of the paths, or the one that `--class` names."""
     found = [c for c in program.requested if name in (None, c.name, c.nested_name, c.qualified_name)]
     if not found:
-        near = get_close_matches(name or "", [each.name for each in program.requested], n=1)
+        remedy = suggestion(name or "", [each.name for each in program.requested], 0.6)
         message = f"these paths have no class `{name}`" if name else "these paths have no class"
-        raise InputError("unknown-class", message, remedy=f"did you mean `{near[0]}`?" if near else "")
+        raise InputError("unknown-class", message, remedy=remedy)
     return found
 
 

@@ -14,7 +14,7 @@ from jmlanim.cli.table_flags import add_table_flags, tables_and_others
 from jmlanim.junit import save
 from jmlanim.junit.running import NO_CODE
 from jmlanim.model.source import InputError
-from jmlanim.tables.text import counted
+from jmlanim.model.wording import counted
 from jmlanim.testgen import report
 from jmlanim.testgen.combining import strength_of
 from jmlanim.testgen.criteria import COMPOSED, Standing

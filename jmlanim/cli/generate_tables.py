@@ -13,12 +13,12 @@ from jmlanim.cli.table_flags import reading_of
 from jmlanim.junit import Suite, save
 from jmlanim.junit.names import identifier
 from jmlanim.model.source import Diagnostic, InputError, Severity
+from jmlanim.model.wording import counted
 from jmlanim.tables.cases import Cases
 from jmlanim.tables.reading import read_tables
 from jmlanim.tables.reporting import doubts_of, overlap_finding
 from jmlanim.tables.suites import Sheet, has_known_result
 from jmlanim.tables.table import Table
-from jmlanim.tables.text import counted
 
 
 def generate_tables(paths: Sequence[Path], arguments: argparse.Namespace) -> int:

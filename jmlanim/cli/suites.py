@@ -12,7 +12,7 @@ from jmlanim.junit import Failure, RunResult, Suite, run_suites
 from jmlanim.model.options import Options
 from jmlanim.model.program import Program
 from jmlanim.model.source import Diagnostic
-from jmlanim.tables.text import counted
+from jmlanim.model.wording import counted
 from jmlanim.testgen.criteria import COMPOSED, CRITERIA
 
 

@@ -30,6 +30,20 @@ def _bounded(file: BinaryIO, name: str) -> bytes:
     return content
 
 
+def read_text(path: Path, encoding: str) -> Source:
+    """Strictly: two levels that differ in an undecodable letter must not become one."""
+    remedy = "save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+    content = read_bytes(path)
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError("not-text", f"line {line} of {path} is not {encoding} text", remedy=remedy) from None
+    if "\0" in text:
+        raise InputError("not-text", f"{path} is not {encoding} text", remedy=remedy)
+    return Source(str(path), text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+
 def read_script(path: Path) -> Source:
     return _script(str(path), read_bytes(path))
 

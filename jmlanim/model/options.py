@@ -6,10 +6,10 @@ import codecs
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Any
 
 from jmlanim.model.source import NOWHERE, InputError, Span
+from jmlanim.model.wording import suggestion
 from jmlanim.records import record
 
 
@@ -28,8 +28,7 @@ class Options:
 
     def with_option(self, name: str, text: str, span: Span = NOWHERE) -> Options:
         if name not in OPTIONS:
-            near = get_close_matches(name, OPTIONS, n=1)
-            remedy = f"did you mean `{near[0]}`?" if near else f"the options are {', '.join(OPTIONS)}"
+            remedy = suggestion(name, OPTIONS, 0.6) or f"the options are {', '.join(OPTIONS)}"
             raise InputError("unknown-option", f"there is no option `{name}`", span, remedy)
         option = OPTIONS[name]
         try:

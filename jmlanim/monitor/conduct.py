@@ -9,6 +9,7 @@ from functools import reduce
 from typing import Literal, TypeAlias
 
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import counted
 from jmlanim.monitor.automaton import Label, TooAmbiguous
 from jmlanim.monitor.judges import After, Before, Breach, Exact, Forbidden, Judge, Pattern, Possible
 from jmlanim.monitor.names import Mention, check_names, watched_for
@@ -16,7 +17,6 @@ from jmlanim.monitor.runs import Runs
 from jmlanim.monitor.scenarios import Scenario
 from jmlanim.monitor.trace import RECEIVER, SENDER, STATIC, THREAD, Call, Fields, Kind, Mark, Trace
 from jmlanim.monitor.verdict import EXIT, MOST_CALLS_SHOWN, TOO_AMBIGUOUS, Verdict, Violation, alternatives
-from jmlanim.tables.text import counted
 
 _MOST_COMPARED = 1000
 

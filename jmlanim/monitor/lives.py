@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection
 from dataclasses import replace
-from difflib import get_close_matches
 
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import suggestion
 from jmlanim.monitor.automaton import NEW, Follower, Label, Message, Position, TooAmbiguous
 from jmlanim.monitor.charts import Chart, Machine, Vertex
 from jmlanim.monitor.names import Mention, check_names, watched_for
@@ -57,8 +57,8 @@ class Lives:
         for _, name, span, optional in self.events:
             if optional and methods and name not in methods:
                 message = f"`{name}` is no method of {self.role}, so it is taken as a mere label"
-                if near := get_close_matches(name, methods, 1, 0.75):
-                    verdict.doubt(message, span, f"did you mean `{near[0]}`? If not, reword it")
+                if remedy := suggestion(name, methods, 0.75):
+                    verdict.doubt(message, span, f"{remedy} If not, reword it")
                 else:
                     verdict.warn("no-event", message, span)
         return Machine(self.chart, methods)

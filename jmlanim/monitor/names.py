@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from jmlanim.model.source import InputError, Span
+from jmlanim.model.wording import suggestion_or_all
 from jmlanim.monitor.automaton import NEW
 from jmlanim.monitor.diagrams.labels import is_name
 from jmlanim.monitor.trace import Census, Watched
 from jmlanim.monitor.verdict import Verdict
-from jmlanim.tables.text import suggestion
 
 _UNREADABLE = "*"  # among a class's methods: there may be more
 
@@ -43,7 +43,7 @@ def check_method(mention: Mention, methods: Collection[str], static: bool = Fals
     if f"static {method}" not in methods:
         known = sorted(each.removeprefix("static ") for each in methods if each != NEW)
         lack = "constructor that can be watched" if method == NEW else f"method `{method}`"
-        raise InputError("unknown-method", f"{role} has no {lack}", span, suggestion(method, known))
+        raise InputError("unknown-method", f"{role} has no {lack}", span, suggestion_or_all(method, known))
     if not static:
         raise InputError("unknown-method", f"`{method}` is static, so no object of {role} receives it", span)
 

@@ -75,7 +75,7 @@ class Recording:
         write_atomically(path, self._lines())
 
     def _lines(self) -> Iterator[bytes]:
-        yield (b"%s %d\n" % (HEADER, VERSION))
+        yield b"%s %d\n" % (HEADER, VERSION)
         yield from (line_of("watch", role, *sorted(each)) for role, each in self._watched.items())
         censuses = [each.read_bytes().split(b"\n")[:-1] for each in sorted(self._folder.glob("*.names"))]
         lines = dict.fromkeys(line for each in censuses for line in each)
@@ -84,12 +84,12 @@ class Recording:
             lines.pop(b"searched", None)
         yield from (line + b"\n" for line in lines)
         for run in self._runs:
-            yield (line_of("run", *run.arguments))
+            yield line_of("run", *run.arguments)
             for process in run.processes:
-                yield (b"process\n")
-                yield from (_whole_lines(self._folder / f"{process}.calls"))
-            yield (line_of("exit", run.status))
-        yield (b"end\n")
+                yield b"process\n"
+                yield from _whole_lines(self._folder / f"{process}.calls")
+            yield line_of("exit", run.status)
+        yield b"end\n"
 
 
 def with_inputs(command: Sequence[str], inputs: Mapping[str, str]) -> list[str]:

@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from jmlanim.behaviors.pictures import in_mermaid, in_plantuml
+from jmlanim.model.wording import counted, tidy
 from jmlanim.monitor.automaton import Arrow
 from jmlanim.monitor.trace import Call
 from jmlanim.monitor.verdict import Verdict, Violation
-from jmlanim.tables.text import counted, tidy
 
 
 def as_text(verdict: Verdict) -> str:

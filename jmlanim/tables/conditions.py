@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from jmlanim.model.wording import key, narrow
 from jmlanim.tables.scales import NUMBER, TIME, Number, Scale, read_value
-from jmlanim.tables.text import key, narrow
 
 MAX_CELL = 10_000
 Cut = tuple[Number, int]

@@ -8,9 +8,10 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from jmlanim.model.files import read_text
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import tidy
 from jmlanim.tables.drafts import MAX_CELLS, Cell, Grid, Origin
-from jmlanim.tables.text import read_text, tidy
 
 
 def read_delimited(path: Path, encoding: str) -> Grid:

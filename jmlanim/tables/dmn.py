@@ -14,9 +14,9 @@ import defusedxml.sax
 
 from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import counted
 from jmlanim.tables.conditions import FALSE, TRUE, Condition, Unreadable, read_feel
 from jmlanim.tables.drafts import Cell, Column, Draft, Origin
-from jmlanim.tables.text import counted
 
 _POLICIES = {
     "UNIQUE": "unique",

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
 from jmlanim.model.source import Diagnostic
+from jmlanim.model.wording import counted, key, suggestion_or_all
 from jmlanim.tables.conditions import DASHES, Condition, Level
 from jmlanim.tables.drafts import Cell, Column, Draft, Grid, Origin, Reading
-from jmlanim.tables.text import counted, key, suggestion
 
 Row = Sequence[Cell]
 
@@ -228,7 +228,7 @@ def _sort_columns(
     names = [key(column.header.text) for column in body.columns]
     for wanted in (*reading.outputs, *reading.ignored):
         if key(wanted) not in names:
-            remedy = suggestion(wanted, (column.header.text for column in body.columns))
+            remedy = suggestion_or_all(wanted, (column.header.text for column in body.columns))
             raise origin.error(body.columns[0].header, f"starts a table that has no `{wanted}`", remedy)
     chosen = {names.index(key(wanted)) for wanted in reading.outputs}
     skipped = [

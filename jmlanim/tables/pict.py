@@ -10,12 +10,13 @@ from itertools import combinations
 from pathlib import Path
 from random import Random
 
+from jmlanim.model.files import read_text
 from jmlanim.model.source import InputError, Source, Span
+from jmlanim.model.wording import key, suggestion_or_all, tidy
 from jmlanim.tables.boxes import Box, Index, everything, mask_of, with_mask
 from jmlanim.tables.pict_constraints import forbidden_boxes
 from jmlanim.tables.searching import Search
 from jmlanim.tables.splitting import TooHard
-from jmlanim.tables.text import key, read_text, suggestion, tidy
 
 MAX_PARAMETERS = 500
 MAX_VALUES = 10_000
@@ -122,7 +123,7 @@ def _parameter(line: Span, earlier: dict[str, Parameter]) -> Parameter:
         elif reused := earlier.get(key(text[1:-1])):
             values += reused.values
         else:
-            remedy = suggestion(text[1:-1], (each.name for each in earlier.values()))
+            remedy = suggestion_or_all(text[1:-1], (each.name for each in earlier.values()))
             raise InputError("bad-model", f"`{text}` names no earlier parameter", line, remedy)
         if len(values) > MAX_VALUES or len(earlier) >= MAX_PARAMETERS:
             message = f"a model may have {MAX_PARAMETERS} parameters with {MAX_VALUES:,} values each"

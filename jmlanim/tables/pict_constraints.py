@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from jmlanim.model.source import InputError, Source, Span
+from jmlanim.model.wording import key, suggestion_or_all
 from jmlanim.tables.boxes import Box, everything, mask_of, shared, with_mask
-from jmlanim.tables.text import key, suggestion
 
 MAX_FORBIDDEN = 20_000
 _MAX_DEPTH = 100
@@ -192,7 +192,7 @@ class _Parser:
         name = _unquoted(place.text) if place.text.startswith("[") else place.text
         if key(name) not in self._names:
             raise InputError(
-                "bad-model", f"there is no parameter `{name}`", place, suggestion(name, self._names)
+                "bad-model", f"there is no parameter `{name}`", place, suggestion_or_all(name, self._names)
             )
         return self._names.index(key(name))
 

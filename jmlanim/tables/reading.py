@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jmlanim.model.source import Diagnostic, InputError, Source, Span
+from jmlanim.model.wording import key, nearest, suggestion_or_all
 from jmlanim.tables.delimited import read_delimited
 from jmlanim.tables.drafts import Draft, Reading
 from jmlanim.tables.layout import draft_of
 from jmlanim.tables.table import Table, table_of
-from jmlanim.tables.text import key, nearest, suggestion
 
 
 @dataclass
@@ -35,7 +35,10 @@ def read_tables(path: Path, reading: Reading) -> Contents:
         chosen = [name for name in names if key(name) == key(reading.table)]
         if not chosen:
             raise InputError(
-                "bad-option", f"there is no table `{reading.table}`", start, suggestion(reading.table, names)
+                "bad-option",
+                f"there is no table `{reading.table}`",
+                start,
+                suggestion_or_all(reading.table, names),
             )
         names = chosen
     for name in names:

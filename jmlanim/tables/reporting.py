@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 from jmlanim.analysis.findings import Finding, Place, Related
 from jmlanim.model.source import Diagnostic
+from jmlanim.model.wording import counted, listed
 from jmlanim.tables.boxes import Box, shared, volume
 from jmlanim.tables.checking import DeadRule, Overlap, Verdict
 from jmlanim.tables.drafts import Cell
 from jmlanim.tables.gaps import Gap
 from jmlanim.tables.scales import NUMBER
 from jmlanim.tables.table import Rule, Table
-from jmlanim.tables.text import counted, listed
 
 
 def findings_of(verdict: Verdict) -> list[Finding]:

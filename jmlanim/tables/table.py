@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.model.wording import key, suggestion_or_all
 from jmlanim.tables.boxes import Box, Index, bits, everything
 from jmlanim.tables.conditions import (
     DECIMAL_COMMA,
@@ -33,7 +34,6 @@ from jmlanim.tables.lookalikes import lookalikes
 from jmlanim.tables.pict import Model, Parameter
 from jmlanim.tables.scales import NUMBER, read_value
 from jmlanim.tables.splitting import TooHard, uncovered
-from jmlanim.tables.text import key, suggestion
 
 MAX_PARTS = 50_000
 
@@ -246,7 +246,7 @@ class _ColumnReader:
                     )
                 if listed and item not in names and not (isinstance(item, Range) and numeric):
                     claim = f"names `{item.text}`, which is not a level of {header.text}"
-                    remedy = suggestion(item.text, names.values())
+                    remedy = suggestion_or_all(item.text, names.values())
                     if not self._origin.feel:
                         raise self._origin.error(cell, claim, remedy)
                     self._remarks.append(self._origin.remark("warning", "unknown-level", cell, claim, remedy))

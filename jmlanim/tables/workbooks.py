@@ -15,8 +15,8 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import tidy
 from jmlanim.tables.drafts import MAX_CELLS, Cell, Grid, Origin
-from jmlanim.tables.text import tidy
 
 MAX_UNPACKED_BYTES = 32 * 2**20
 ADDED_SHEETS = "jmlanim sheets"

@@ -12,9 +12,10 @@ from textual.app import App
 
 from jmlanim.animation.script.report import Report
 from jmlanim.model.source import Diagnostic, InputError, Severity
+from jmlanim.model.wording import counted
 from jmlanim.tui.dialogs import Answer, Field, Sheet, until_accepted
 from jmlanim.tui.filing import typed_path
-from jmlanim.tui.looks import counted, text
+from jmlanim.tui.looks import text
 from jmlanim.tui.workbench import Exchange, Workbench
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Exporting:
 
         document, (folder, combine, libraries) = self._bench.document, answer.values
         junit, run = list(_KINDS.values())[answer.choice]
-        name = f"{document.suggested_path.stem} animation"
+        name = f"{document.suggested_path.stem} animation".replace("_", " ")
         export = export_animation(document.session, name, junit, combine or None)
         files = save([export.suite], typed_path(folder))
         if run:

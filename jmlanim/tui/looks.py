@@ -85,10 +85,6 @@ def text(*pieces: Piece) -> Content:
     )
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"
-
-
 def mark(verdict: str | None) -> Content:
     return text(MARKS[verdict], " ")
 

@@ -6,8 +6,9 @@ from textual.app import App
 
 from jmlanim.animation.script.report import Report
 from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.model.wording import counted
 from jmlanim.tui.dialogs import Answer, Field, Sheet, until_accepted
-from jmlanim.tui.looks import counted, text
+from jmlanim.tui.looks import text
 from jmlanim.tui.workbench import Exchange, Workbench
 
 _USUAL_DEPTH = "10"

@@ -7,7 +7,8 @@ import time
 from textual.content import Content
 from textual.widget import Widget
 
-from jmlanim.tui.looks import DOUBTFUL, FAINT, MARKS, counted, text
+from jmlanim.model.wording import counted
+from jmlanim.tui.looks import DOUBTFUL, FAINT, MARKS, text
 from jmlanim.tui.study import View
 from jmlanim.tui.workbench import Workbench
 

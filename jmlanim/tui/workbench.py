@@ -20,8 +20,8 @@ from jmlanim.animation.script.offers import clauses_of
 from jmlanim.animation.script.report import Report
 from jmlanim.animation.state import State
 from jmlanim.model.source import Diagnostic, InputError
+from jmlanim.model.wording import counted
 from jmlanim.solver import Cancelled, Solver, warm_up
-from jmlanim.tui.looks import counted
 from jmlanim.tui.solver_thread import Chore, SolverThread
 from jmlanim.tui.study import Moment, Study, View
 

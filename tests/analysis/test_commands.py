@@ -213,6 +213,14 @@ def test_a_finding_that_rests_on_a_method_without_a_contract_says_so(jmlanim):
     assert "nothing says what `count` returns" in jmlanim("check", "Tally.java", form="text")[1]
 
 
+def test_an_impossible_null_result_names_the_default(jmlanim):
+    source = "class Shelf {{ /*@ normal_behavior ensures \\result == null; {} @*/ Object top() {{}} }}"
+    Path("Shelf.java").write_text(source.format("pure"))
+    assert "unless `top` is marked `nullable`" in jmlanim("check", "Shelf.java", form="text")[1]
+    Path("Shelf.java").write_text(source.format("pure nullable"))
+    assert jmlanim("check", "Shelf.java")[0] == 0
+
+
 POWERS = """class Powers {
     //@ requires 0 <= n && n <= 20; ensures \\result == (n == 0 ? 1 : 3 * of(n - 1));
     //@ static pure model \\bigint of(int n);

@@ -61,7 +61,7 @@ def _writes(heap):
 
 def _played(trial):
     after = trial.after
-    new = [name for name in _objects(after) if name.startswith("new")]
+    new = sorted({owner for owner, _ in after.cells if owner.startswith("new")})
     lines = [*(f"{JAVA_TYPES[kind_of(e)]} {e} = {_creation(after, e)};" for e in new), *_writes(after)]
     if trial.ending:
         return [*lines, f"throw new {trial.ending}();"]

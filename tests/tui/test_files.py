@@ -91,3 +91,11 @@ async def test_exported_tests_run_and_name_the_clause_that_fails():
         await user.press("x", "enter")
         assert "✗ JUnit:" in user.messages.plain and "NoCreditException" in user.messages.plain
     assert Path("src/test/java/PurseAnimationTest.java").exists()
+
+
+async def test_an_export_keeps_the_capitals_of_the_class():
+    Path("BankAccount.java").write_text("public class BankAccount { public BankAccount() {} }")
+    async with animator("BankAccount.java") as user:
+        await user.say("a = new BankAccount()")
+        await user.press("x", "enter")
+    assert Path("src/test/java/BankAccountAnimationTest.java").exists()

@@ -188,7 +188,7 @@ class Inquiry:
                 for each, label in dict(related).items()
                 if self._is_users(each) and each != span
             ),
-            _unspecified_call(observed) or remedy,
+            "; otherwise, ".join(filter(None, (_unspecified_call(observed), remedy))),
         )
         return Defect(finding, observed, animated=instance is not None)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from jmlanim.animation.encoding import properties
-from jmlanim.animation.encoding.demands import Demand, attainable
+from jmlanim.animation.encoding.demands import Demand, attainable_somehow
 from jmlanim.animation.encoding.heap import Rules
 from jmlanim.animation.encoding.invocation import Exit, Invocation, Setting, Variation
 from jmlanim.animation.encoding.reach import Reached
@@ -70,10 +70,9 @@ class Outcomes:
         return self.terms.or_(*(self.taken(each, keeping) for each in self.endings))
 
     def challenge(self, keeping: bool = False) -> Challenge:
-        terms, level = self.terms, self.transition.after.level
-        ways = [attainable(terms, self._demands(each, keeping), level) for each in self.endings]
-        body = terms.and_(self.structure, terms.or_(*(way for _, way in ways)))
-        return Challenge(tuple(fact for given, _ in ways for fact in given), body)
+        ways = (self._demands(each, keeping) for each in self.endings)
+        given, body = attainable_somehow(self.terms, ways, self.transition.after.level)
+        return Challenge(tuple(given), self.terms.and_(self.structure, body))
 
     def undefined(self) -> Term:
         """The state after the call is valid, and a postcondition has no value in it."""

@@ -14,6 +14,7 @@ from jmlanim.analysis.check.inquiry import Defect, Inquiry
 from jmlanim.analysis.check.instance import Instance, Outcome, confirm
 from jmlanim.analysis.check.outcomes import EVERY, FIRST, SECOND, Challenge, Ending, Outcomes
 from jmlanim.animation.encoding.demands import Demand, Origin
+from jmlanim.model import expressions as ex
 from jmlanim.model.arithmetic import fits
 from jmlanim.model.contracts import Case, Everything
 from jmlanim.model.interpreter import WitnessMismatch
@@ -161,7 +162,10 @@ class Satisfiability:
             limit = "being pure" if frame.origin == "pure" else "its frame"
             message = f"for this input, {limit} keeps `{self._name}` from satisfying {what}"
             related += [(each.frame.span, "the frame") for each in applying if each.frame.origin == "written"]
-        return inquiry.defect("no-outcome", message, _last(core, applying), instance, related)
+        remedy = ""
+        if not inquiry.method.nullable and any(_wants_null(each.expr) for each in core if each.expr):
+            remedy = f"a result is never null unless `{self._name}` is marked `nullable`"
+        return inquiry.defect("no-outcome", message, _last(core, applying), instance, related, remedy)
 
     def _undefined_instead(self, instance: Instance, outcomes: Outcomes, core: list[Origin]) -> Defect | None:
         """An undefined clause can be what leaves an input without an outcome."""
@@ -243,3 +247,13 @@ def _main_ending(outcomes: Outcomes) -> Ending:
 
 def _last(core: Sequence[Origin], cases: Sequence[Case]) -> Span:
     return core[-1].span if core else head_of(cases[-1])
+
+
+def _wants_null(clause: ex.Expr) -> bool:
+    return any(
+        isinstance(each, ex.Comparison)
+        and each.operator == "=="
+        and any(isinstance(side, ex.Result) for side in (each.left, each.right))
+        and any(isinstance(side, ex.Constant) and side.value is None for side in (each.left, each.right))
+        for each in ex.walk(clause)
+    )

@@ -84,6 +84,12 @@ def attainable(terms: Terms, demands: Iterable[Demand], level: int) -> tuple[lis
     return given, terms.implies(terms.and_(*assumed), terms.and_(*needed))
 
 
+def attainable_somehow(terms: Terms, ways: Iterable[Iterable[Demand]], level: int) -> tuple[list[Term], Term]:
+    """As `attainable`, where an outcome has to meet the demands of one of the ways."""
+    each_way = [attainable(terms, demands, level) for demands in ways]
+    return [fact for given, _ in each_way for fact in given], terms.or_(*(body for _, body in each_way))
+
+
 def hazards(terms: Terms, demands: Iterable[Demand]) -> Iterator[Hazard]:
     """Where a demand can be undefined although the ones before it are met."""
     earlier = terms.true

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from jmlanim.animation.encoding import calls, cases, properties, typing
 from jmlanim.animation.encoding.callees import PureMethod
-from jmlanim.animation.encoding.demands import Demand, Origin, attainable
+from jmlanim.animation.encoding.demands import Demand, Origin, attainable_somehow
 from jmlanim.animation.encoding.encoder import Encoder, Scope
 from jmlanim.animation.encoding.frames import Footprint, Havoc, Place
 from jmlanim.animation.encoding.heap import Heap
@@ -252,11 +252,8 @@ class Transition:
         """What is given, and that the call can end in some explicit way; for a query over all outcomes."""
         declared = dict.fromkeys(decl for case in self.cases for decl in case.signals_only.declared)
         exits = [Exit(), *(Exit(throws=decl, explicit=True) for decl in declared)]
-        ways = [attainable(self.terms, self.outcome(each), self.after.level) for each in exits]
-        body = self.terms.or_(*(way for _, way in ways))
-        return [fact for given, _ in ways for fact in given], self.terms.and_(
-            body, *(each.term for each in self.structure)
-        )
+        given, body = attainable_somehow(self.terms, map(self.outcome, exits), self.after.level)
+        return given, self.terms.and_(body, *(each.term for each in self.structure))
 
     def onto(self, other: Transition) -> Transition:
         """This contract, held against the outcome of another for the same call. Its frame takes no part."""

@@ -55,7 +55,10 @@ class Document:
 
     @property
     def suggested_path(self) -> Path:
-        return self.path or Path(f"{self.paths[0].resolve().stem.lower()}.anim")
+        if self.path:
+            return self.path
+        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", self.paths[0].resolve().stem)
+        return Path(f"{words.lower()}.anim")
 
     @property
     def unsaved(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from difflib import get_close_matches
 
 from jmlanim.animation.script.syntax import KEYWORDS, Action, Text
 from jmlanim.animation.state import State
@@ -13,6 +12,7 @@ from jmlanim.model.expressions import Expr, Variable, rewritten, walk
 from jmlanim.model.source import InputError
 from jmlanim.model.statements import Assign, Bind, Invoke, Statement
 from jmlanim.model.types import ArrayType, ClassType, Primitive, Type, erased
+from jmlanim.model.wording import nearest
 
 _RESERVED = frozenset(
     {"this", "super", "new", "null", "true", "false", "any", "class", "instanceof", *map(str, Primitive)}
@@ -67,17 +67,12 @@ def resolve(state: State, action: Action) -> tuple[Statement, str]:
 def _suggest_keyword(state: State, action: Action) -> None:
     words = action.text.masked.split()
     alone = not (action.name or action.place) and words[0].isalpha() and words[0] not in state.names
-    if (
-        alone
-        and (near := get_close_matches(words[0].lower(), KEYWORDS, n=1, cutoff=0.75))
-        and words[0] != "new"
-        and near[0] != words[0]
-    ):
+    if alone and (near := nearest(words[0], KEYWORDS, 0.75)) and words[0] != "new" and near != words[0]:
         raise InputError(
             "syntax",
             f"`{words[0]}` is no statement",
             action.text.part(0, len(words[0])).span,
-            f"did you mean `{near[0]}`?",
+            f"did you mean `{near}`?",
         )
 
 

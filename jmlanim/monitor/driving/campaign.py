@@ -11,6 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 from jmlanim.model.source import NOWHERE, Span
+from jmlanim.model.wording import counted
 from jmlanim.monitor.automaton import NEW, Follower, Message, Position
 from jmlanim.monitor.charts import THROWING, Vertex
 from jmlanim.monitor.driving.player import (
@@ -28,7 +29,6 @@ from jmlanim.monitor.lives import Lives, refusal
 from jmlanim.monitor.names import Mention, check_method
 from jmlanim.monitor.trace import Call
 from jmlanim.monitor.verdict import Verdict, Violation
-from jmlanim.tables.text import counted
 
 _PLAIN_SEEDS = 4  # the driver takes these for "as small as can be"
 _MOST_REPLAYS = 3000

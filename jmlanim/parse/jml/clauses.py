@@ -13,9 +13,8 @@
 
 from __future__ import annotations
 
-from difflib import get_close_matches
-
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import nearest
 from jmlanim.parse.jml.keywords import CASE_KINDS, CLAUSES, MODIFIERS, PROOF_ONLY, QUANTIFIERS, SYNONYMS
 from jmlanim.parse.jml.statements import StatementParser
 from jmlanim.parse.jml.syntax import ClauseSyntax, Node
@@ -53,13 +52,13 @@ class ClauseParser(StatementParser):
     def unknown_clause(self) -> ClauseSyntax:
         """It takes the keyword that it most resembles, which decides what it bears on."""
         token = self.token
-        near = get_close_matches(token.text.lower(), sorted(CLAUSES | MODIFIERS | set(CASE_KINDS)), 1, 0.75)
-        remedy = f"did you mean `{near[0]}`?" if near else ""
+        near = nearest(token.text, CLAUSES | MODIFIERS | set(CASE_KINDS), 0.75)
+        remedy = f"did you mean `{near}`?" if near else ""
         if token.kind != "word":
             remedy = "check for a `;` or `)` too many in the clause before"
         message = f"`{token.text[:30]}` does not start a JML clause"
         error = InputError("unknown-clause", message, self.span_of(token), remedy)
-        return self.broken(self.position, SYNONYMS.get(near[0], near[0]) if near else token.text[:30], error)
+        return self.broken(self.position, SYNONYMS.get(near, near) or token.text[:30], error)
 
     def skip_clause(self) -> None:
         while not self.done:

@@ -15,6 +15,7 @@ from jmlanim.model import expressions as ex
 from jmlanim.model.classes import Field
 from jmlanim.model.expressions import Expr, Variable
 from jmlanim.model.source import InputError
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.objectz import logic, relations, sets, symbols, toolkit
 from jmlanim.parse.objectz.logic import all_of, negated
 from jmlanim.parse.objectz.printing import unicode
@@ -36,7 +37,6 @@ from jmlanim.parse.objectz.values import (
     integer,
     pair,
 )
-from jmlanim.parse.resolve.class_names import suggestion
 from jmlanim.records import record
 
 MAX_STEPS = 100_000

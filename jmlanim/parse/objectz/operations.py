@@ -12,6 +12,7 @@ from jmlanim.model.contracts import Facet
 from jmlanim.model.expressions import Expr, Variable
 from jmlanim.model.source import InputError
 from jmlanim.model.types import SeqType
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.objectz import changes, logic, sets, storage, values
 from jmlanim.parse.objectz.changes import Change
 from jmlanim.parse.objectz.meaning import Endless, Phase, Place, located, written
@@ -20,7 +21,6 @@ from jmlanim.parse.objectz.syntax import Node, as_error, fault, unsupported
 from jmlanim.parse.objectz.unfolding import precondition_of
 from jmlanim.parse.objectz.values import TRUTH, Beyond, Kind, Power, Scalar, Value, expr_of, is_a
 from jmlanim.parse.resolve.build import substitute
-from jmlanim.parse.resolve.class_names import suggestion
 from jmlanim.records import record
 
 MOST_IN_SEQUENCE = 4

@@ -13,6 +13,7 @@ from jmlanim.model.classes import ClassDecl, Members
 from jmlanim.model.expressions import Expr, Variable
 from jmlanim.model.source import Diagnostic, InputError, Span
 from jmlanim.model.types import ClassType
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.files import read_source
 from jmlanim.parse.objectz import classes, logic, sets, storage
 from jmlanim.parse.objectz.definitions import Definitions
@@ -23,7 +24,6 @@ from jmlanim.parse.objectz.printing import unicode
 from jmlanim.parse.objectz.state import Attribute, Claim, Ledger, State
 from jmlanim.parse.objectz.syntax import Node, as_error, fault, free_names
 from jmlanim.parse.objectz.values import Scalar, Set, Value, is_a, objects_of
-from jmlanim.parse.resolve.class_names import suggestion
 from jmlanim.parse.resolve.universe import Universe
 
 MOST_CLASSES = 500

@@ -9,11 +9,11 @@ from jmlanim.model.contracts import AllFields, Each, Elements, FieldLocation, Lo
 from jmlanim.model.expressions import Expr, Intrinsic, Old, Overflow, Result, TypeLiteral, Variable
 from jmlanim.model.source import InputError, Span
 from jmlanim.model.types import ArrayType, ClassType, Primitive, Type, erased, is_floating, is_reference
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.jml.keywords import QUANTIFIERS, words
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.resolve import build, frames, sequences
 from jmlanim.parse.resolve.build import BOOLEAN
-from jmlanim.parse.resolve.class_names import suggestion
 from jmlanim.parse.resolve.conversions import mismatch, reference, typed
 from jmlanim.parse.resolve.names import access
 from jmlanim.parse.resolve.scope import Scope, Untyped

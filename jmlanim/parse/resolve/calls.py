@@ -8,6 +8,7 @@ from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import AnyObject, Call, Expr, Intrinsic, New, NewArray
 from jmlanim.model.source import InputError, Span
 from jmlanim.model.types import ArrayType, ClassType, Primitive, SeqType, Type, erased, is_reference, unboxed
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.resolve import class_names, names, opaque, sequences
 from jmlanim.parse.resolve.conversions import cast, integral, mismatch, primitive_of, typed
@@ -119,7 +120,7 @@ def _class_of(scope: Scope, type_: Type, node: Node) -> ClassDecl:
 
 def _no_method(decl: ClassDecl, type_: Type, name: str, span: Span) -> InputError:
     methods = (method.name for each in decl.lineage for method in each.members.methods)
-    remedy = class_names.suggestion(name, methods)
+    remedy = suggestion(name, methods)
     if name in names.JML_WORDS:
         remedy = f"write `\\{name}`"
     if decl.origin == "library" and isinstance(erased(type_), ClassType):

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterator
 
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.source import InputError, Span
@@ -12,12 +11,6 @@ from jmlanim.parse.resolve.universe import Universe
 
 _IMPLICIT_IMPORTS = ("java.lang", "org.jmlspecs.lang")
 _SCRIPT_IMPORTS = (*_IMPLICIT_IMPORTS, "java.util")
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    spellings = {each.lower(): each for each in sorted(known)}
-    near = get_close_matches(name.lower(), spellings, n=1, cutoff=0.7)
-    return f"did you mean `{spellings[near[0]]}`?" if near else ""
 
 
 def member_class(universe: Universe, decl: ClassDecl, name: str) -> ClassDecl | None:

@@ -19,6 +19,7 @@ from jmlanim.model.types import (
     substituted,
     type_arguments,
 )
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.resolve import build, class_names, opaque
 from jmlanim.parse.resolve.initialisers import initial_value
@@ -90,7 +91,7 @@ def _inherited_from_opaque(scope: Scope, node: Node) -> Expr:
         if owner.origin == "opaque":
             return opaque.field(scope, owner, None, node.text, node.span)
     classes = [ancestor for decl in scope.enclosing_classes() for ancestor in decl.lineage]
-    remedy = class_names.suggestion(
+    remedy = suggestion(
         node.text, [*scope.variables, *(field.name for each in classes for field in each.members.fields)]
     )
     if node.text in JML_WORDS:
@@ -254,7 +255,7 @@ def _missing_field(scope: Scope, decl: ClassDecl, target: Expr | None, word: str
     if owner := opaque.opaque_ancestor(decl):
         return opaque.field(scope, owner, target, word, span)
     fields = (field.name for each in decl.lineage for field in each.members.fields)
-    remedy = class_names.suggestion(word, [*fields, *decl.enum_constants])
+    remedy = suggestion(word, [*fields, *decl.enum_constants])
     methods = {method.name for each in decl.lineage for method in each.members.methods}
     if method := next((each for each in (word, "size" * (word == "length")) if each in methods), None):
         remedy = f"call the method: `{method}()`"

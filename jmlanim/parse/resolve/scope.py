@@ -9,6 +9,7 @@ from jmlanim.model.classes import ClassDecl, Method
 from jmlanim.model.expressions import Expr, Name, Overflow, This, Variable
 from jmlanim.model.source import Diagnostic, InputError, Severity, Span
 from jmlanim.model.types import ArrayType, ClassType, Primitive, SeqType, Type, TypeVariable, is_reference
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.files import Unit
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.resolve import class_names
@@ -180,7 +181,7 @@ class Scope:
         if rest and not first[0].isupper():
             return class_names.qualified_class(self.universe, self.unit, dotted, span)
         if self.unit is None:
-            remedy = class_names.suggestion(first, (each.name for each in self.universe.classes.values()))
+            remedy = suggestion(first, (each.name for each in self.universe.classes.values()))
             remedy = remedy or "load the file that declares it"
             raise InputError("unknown-name", f"there is no class `{first}`", span, remedy)
         outermost = self.universe.opaque(self.unit.syntax.package, first, span)

@@ -8,10 +8,10 @@ from dataclasses import replace
 from jmlanim.model.expressions import Expr, SeqOf, Variable
 from jmlanim.model.source import InputError, Span
 from jmlanim.model.types import ArrayType, Primitive, SeqType, Type, is_reference
+from jmlanim.model.wording import suggestion
 from jmlanim.parse.jml.syntax import Node
 from jmlanim.parse.resolve import build
 from jmlanim.parse.resolve.build import element, length, minus, plus
-from jmlanim.parse.resolve.class_names import suggestion
 from jmlanim.parse.resolve.conversions import assigned, common_type, converted, integral, mismatch
 from jmlanim.parse.resolve.scope import Scope
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from jmlanim.analysis.findings import Finding, is_defect
 from jmlanim.analysis.rendering import tally, witness_text
-from jmlanim.tui.looks import FAINT, NAME, PENDING, counted, mark, prose, text
+from jmlanim.model.wording import counted
+from jmlanim.tui.looks import FAINT, NAME, PENDING, mark, prose, text
 from jmlanim.tui.panes.pane import Pane, hint
 from jmlanim.tui.rows import Row
 
