@@ -176,8 +176,8 @@ class Evaluator:
             self._depth -= 1
 
     def _shared(self, term: Term) -> Visit[Any]:
+        yield from ()  # a visit that needs no operand
         return self.value(term)
-        yield
 
     def points_that_matter(self, fold: Term) -> list[Value]:
         """For a range too long to enumerate: a counterexample, or all points that contribute."""

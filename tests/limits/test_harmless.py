@@ -95,11 +95,13 @@ def test_only_force_replaces_a_file_of_the_user(project, capsys, command):
 
 @pytest.mark.parametrize("command", WRITERS)
 def test_ctrl_c_leaves_no_half_written_file(project, monkeypatch, command):
-    def write_half(path, content):
+    def open_and_write_half(path, mode="r", *rest, **options):
+        if "w" not in mode:
+            return open(path, mode, *rest, **options)
         with open(path, "wb") as file:
-            file.write(content[: len(content) // 2])
+            file.write(b"half")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+    monkeypatch.setattr(Path, "open", open_and_write_half)
     assert main(command.split()) == 130
     assert not os.listdir("out")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError, Span
+from jmlanim.model.xml_elements import root_element
 from jmlanim.monitor.automaton import TooAmbiguous, Unsupported
 from jmlanim.monitor.charts import Chart
 from jmlanim.monitor.diagrams import overviews, scxml, sequences, states, xmi
-from jmlanim.monitor.diagrams.elements import root_element
 from jmlanim.monitor.diagrams.lines import read_lines
 from jmlanim.monitor.scenarios import Scenario, link
 
@@ -20,7 +20,7 @@ def read_diagram(path: Path, encoding: str = "utf-8", class_name: str = "") -> C
     if content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"<") and (
         path.suffix.lower() != ".md"
     ):
-        root = root_element(path, content)
+        root = root_element(path, content, "bad-diagram")
         if root.tag in ("mxfile", "svg"):
             raise Unsupported("a draw.io or SVG drawing", root.span, "use PlantUML, Mermaid, SCXML or XMI")
         return scxml.read_scxml(root) if root.tag == "scxml" else xmi.read_xmi(root, class_name)

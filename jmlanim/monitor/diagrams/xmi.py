@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from jmlanim.model.wording import listed
+from jmlanim.model.xml_elements import Element
 from jmlanim.monitor.automaton import Unsupported
 from jmlanim.monitor.charts import Chart, Kind, Transition, Vertex
-from jmlanim.monitor.diagrams.elements import Element
 from jmlanim.monitor.diagrams.labels import is_name, method_in, triggers_in
 
 _PSEUDOSTATES: dict[str, Kind] = {

@@ -21,8 +21,10 @@ class Element:
     tag: str  # without its prefix
     attributes: dict[str, str]
     span: Span
+    error_code: str
     parent: Element | None = None
     children: list[Element] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)  # of its own text
 
     def __getitem__(self, attribute: str) -> str:
         return self.attributes.get(attribute, "").strip()
@@ -30,20 +32,25 @@ class Element:
     def all(self, *tags: str) -> list[Element]:
         return [each for each in self.children if each.tag in tags]
 
+    def ancestors(self) -> Iterator[Element]:
+        element = self
+        while element.parent:
+            yield (element := element.parent)
+
     def walk(self) -> Iterator[Element]:
         yield self
         for child in self.children:
             yield from child.walk()
 
     def error(self, message: str, remedy: str = "") -> InputError:
-        return InputError("bad-diagram", message, self.span, remedy)
+        return InputError(self.error_code, message, self.span, remedy)
 
 
 class _Builder(ContentHandler):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, error_code: str) -> None:
         super().__init__()
         self._source = source
-        self.open = [Element("", {}, Span(source, 0, 0))]
+        self.open = [Element("", {}, Span(source, 0, 0), error_code)]
 
     def setDocumentLocator(self, locator: Locator) -> None:
         self._locator = locator
@@ -52,12 +59,16 @@ class _Builder(ContentHandler):
         span = self.at(self._locator.getLineNumber(), self._locator.getColumnNumber(), len(name) + 1)
         if len(self.open) > MOST_DEPTH:
             raise InputError("too-large", f"elements may be nested {MOST_DEPTH} deep", span)
-        element = Element(name.rpartition(":")[2], dict(attrs.items()), span, self.open[-1])
-        self.open[-1].children.append(element)
+        parent = self.open[-1]
+        element = Element(name.rpartition(":")[2], dict(attrs.items()), span, parent.error_code, parent)
+        parent.children.append(element)
         self.open.append(element)
 
     def endElement(self, name: str) -> None:
         self.open.pop()
+
+    def characters(self, content: str) -> None:
+        self.open[-1].pieces.append(content)
 
     def at(self, line: int | None, column: int | None, length: int = 0) -> Span:
         starts, size = self._source.line_starts, len(self._source.text)
@@ -65,15 +76,15 @@ class _Builder(ContentHandler):
         return Span(self._source, start, min(start + length, size))
 
 
-def root_element(path: Path, content: bytes) -> Element:
+def root_element(path: Path, content: bytes, error_code: str) -> Element:
     shown = content.replace(b"\0", b"").decode("utf-8-sig", errors="replace")
-    builder = _Builder(Source(str(path), shown.replace("\r\n", "\n").replace("\r", "\n")))
+    builder = _Builder(Source(str(path), shown.replace("\r\n", "\n").replace("\r", "\n")), error_code)
     document = builder.open[0]
     try:
         defusedxml.sax.parse(io.BytesIO(content), builder)
     except SAXParseException as error:
         span = builder.at(error.getLineNumber(), error.getColumnNumber())
-        raise InputError("bad-diagram", f"this is not XML: {error.getMessage()}", span) from None
+        raise InputError(error_code, f"this is not XML: {error.getMessage()}", span) from None
     except defusedxml.DefusedXmlException:
         raise document.error("the file declares XML entities, which are never expanded") from None
     except (LookupError, ValueError):
