@@ -39,6 +39,7 @@ class Game:
         self._terms = search.terms
         self._body = body
         self._level = level
+        self._prefers_new = True
 
     def play(self, store: Store, order: Sequence[Term]) -> Table | No:
         self._body = store.simplify(self._terms.and_(self._body, self._axioms(self._body)))
@@ -93,6 +94,7 @@ class Game:
         if answer is None:
             answer = self._ask_z3(store)
         if answer is None:
+            self._prefers_new = False  # a new object can bring calls with it that no rule covers
             store, answer = self._rounds(store, ())
         if answer is None:
             raise Undetermined("an outcome exists for each input tried, but no rule for all inputs was found")
@@ -212,7 +214,8 @@ class Game:
         """
         terms, body = self._terms, self._body
         store = Store(terms).assume(pinned := pinning.of(body))
-        wishes = [terms.not_(terms.or_(*oldness_tests(pinned, self._level)))]
+        old = oldness_tests(pinned, self._level) if self._prefers_new else []
+        wishes = [terms.not_(terms.or_(*old))]
         if body.op == "or":
             simplest = min(body.args, key=lambda each: difficulty(each, self._level))
             wishes.insert(0, terms.and_(pinning.of(simplest), *wishes))
