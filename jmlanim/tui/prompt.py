@@ -19,6 +19,7 @@ from jmlanim.tui.rows import Row, Rows
 from jmlanim.tui.workbench import Workbench
 
 _MAX_OFFERED = 200
+_GLANCE_SECONDS = 0.004
 _INVITATION = "press : to type a statement"
 _EXAMPLES = "p.credit(?x) · assume x > 5 · show · why CALL · tab completes, ↑ recalls"
 
@@ -148,7 +149,13 @@ class Prompt(Vertical):
 
     @work(group="running")
     async def _run(self, line: str) -> None:
-        report = await asyncio.wrap_future(self._bench.run(line))
+        running, screen = asyncio.wrap_future(self._bench.run(line)), self.screen
+        # Painting the emptied prompt by itself would take the interpreter from the step.
+        with self.app.batch_update():
+            while self._bench.nearly_ready:
+                await asyncio.sleep(_GLANCE_SECONDS)
+        screen.check_idle()
+        report = await running
         if report and report.status == "error" and not self.input.value:
             self._complain(line, report.diagnostics[-1])
 

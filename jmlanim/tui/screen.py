@@ -94,7 +94,7 @@ class MainScreen(Screen[None]):
         footer.call_later(footer.recompose)
 
     def on_unmount(self) -> None:
-        self.bench.thread.close(_CLOSING_SECONDS)
+        self.bench.close(_CLOSING_SECONDS)
 
     def on_main_screen_ready(self) -> None:
         self._draw()
@@ -274,7 +274,7 @@ class MainScreen(Screen[None]):
 
     def _draw(self) -> None:
         bench = self.bench
-        bench.thread.insist()
+        bench.tick()
         if not (self.up_to_date or bench.nearly_ready):
             # The exchanges first: the view that goes with them is made before they are.
             exchanges = [bench.exchanges.popleft() for _ in range(len(bench.exchanges))]

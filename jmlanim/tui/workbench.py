@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -57,7 +58,7 @@ class Workbench:
         self.revision = 0  # grows whenever something more is known
         self._show = show
         self._shown: View | None = None
-        self._ready_by = 0.0
+        self._ready_by = self._hurried_until = 0.0
         self._subject = ""
         self._toggled: set[str] = set()
         self._farthest: Node | None = None
@@ -79,6 +80,16 @@ class Workbench:
     def sources_changed(self) -> bool:
         watched = self.document.watched
         return self.thread.job is None and stamps_of(watched) != watched
+
+    def tick(self) -> None:
+        """To be called several times a second."""
+        self.thread.insist()
+        if time.monotonic() >= self._hurried_until:
+            gc.enable()
+
+    def close(self, patience: float) -> None:
+        self.thread.close(patience)
+        gc.enable()
 
     def open(self) -> Future[Report | None]:
         return self.perform("reading the specification", lambda: self._loaded("Opened", self.document.open()))
@@ -170,6 +181,9 @@ class Workbench:
             return exchange.report
 
         self._ready_by = time.monotonic() + _SECONDS_TO_GET_READY
+        # Collecting garbage would take a fifth of the time that the user waits for a step.
+        self._hurried_until = self._ready_by + _SECONDS_TO_DRAW
+        gc.disable()
         return self.thread.submit(label, job)
 
     def chores(self) -> Iterator[Chore]:
