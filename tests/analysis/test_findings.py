@@ -23,6 +23,11 @@ FINDINGS = {
         f"{TWICE} int x; /*@ assignable x; ensures twice(x) > 0 && x == n; */",
         {"no-outcome"},
     ),
+    "a call in the broken invariant": (
+        f"{TWICE} int x; /*@ invariant 0 <= x && x < 9 && twice(x) < 7; */"
+        "/*@ assignable x; ensures x == 5; */",
+        {"breaks-invariant"},
+    ),
     "an open result that the step cannot change": (
         f"{SCORE} /*@ assignable \\nothing; ensures score(n) <= score(0); */",
         {"no-outcome"},

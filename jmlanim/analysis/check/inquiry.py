@@ -106,11 +106,13 @@ class Inquiry:
         given: Sequence[Term],
         challenge: Challenge | None = None,
         valid_after: bool = False,
+        promises: Sequence[Term] = (),
     ) -> Judged | None:
         """What `judge` makes of a witness, which it has to confirm.
 
         A call needs the invariants of its receiver and arguments alone, but a witness in which some
         other object is broken would convince nobody. So their invariants are added as witnesses need them.
+        The `promises` of pure calls only mend a witness: where they cannot be kept, they would hide one.
         """
         for _ in range(MOST_REFINEMENTS):
             answer = self.ask(given, challenge)
@@ -124,6 +126,8 @@ class Inquiry:
                 later = instance.outcomes if valid_after else ()
                 after = [fact for each in later for fact in self._lacking(instance, each)]
             except (Unconfirmed, Unevaluable, Undetermined, WitnessMismatch) as problem:
+                if promises and (mended := self.search(code, judge, [*given, *promises], challenge)):
+                    return mended
                 self.doubts.append(f"{code}: a witness could not be confirmed, since {problem}")
                 return None
             if not before and not after:

@@ -201,7 +201,9 @@ class Satisfiability:
         inquiry = self._inquiry
         shown, every = (inquiry.outcomes(self._cases, level) for level in (FIRST, EVERY))
         given, challenge = [*self._given, shown.occurs()], self._against(every, keeping=True)
-        if defect := inquiry.search("breaks-invariant", partial(self._broken, shown), given, challenge):
+        promises = [each.known(self._terms) for ending in shown.endings for each in shown.owed(ending)]
+        judge = partial(self._broken, shown)
+        if defect := inquiry.search("breaks-invariant", judge, given, challenge, promises=promises):
             yield defect
 
     def _broken(self, outcomes: Outcomes, instance: Instance) -> Defect:
