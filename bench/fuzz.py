@@ -29,10 +29,10 @@ from jmlanim.animation.script.session import Session
 from jmlanim.cli import main as jmlanim
 from jmlanim.model.options import Options
 from jmlanim.model.source import InputError
-from jmlanim.monitor.charts import Chart
-from jmlanim.monitor.conduct import Conduct
+from jmlanim.monitor.automata.charts import Chart
+from jmlanim.monitor.checking.conduct import Conduct
+from jmlanim.monitor.checking.lives import Lives
 from jmlanim.monitor.diagrams import read_diagram
-from jmlanim.monitor.lives import Lives
 
 ROOT = Path(__file__).parents[1]
 BAD_INPUT = 2

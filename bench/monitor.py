@@ -11,9 +11,9 @@ import tracemalloc
 from pathlib import Path
 
 from jmlanim.junit.toolchain import find_jdk
-from jmlanim.monitor.conduct import Conduct
+from jmlanim.monitor.checking.conduct import Conduct
+from jmlanim.monitor.checking.lives import Lives
 from jmlanim.monitor.diagrams import read_diagram
-from jmlanim.monitor.lives import Lives
 from jmlanim.monitor.recording import Recording
 from jmlanim.monitor.trace import Trace
 

@@ -22,15 +22,15 @@ from jmlanim.cli.progress import progress
 from jmlanim.model.options import Options
 from jmlanim.model.source import InputError
 from jmlanim.monitor import report
-from jmlanim.monitor.charts import Chart
-from jmlanim.monitor.conduct import Conduct, Mode
+from jmlanim.monitor.automata.charts import Chart
+from jmlanim.monitor.automata.scenarios import Scenario
+from jmlanim.monitor.checking.conduct import Conduct, Mode
+from jmlanim.monitor.checking.lives import Lives
+from jmlanim.monitor.checking.verdict import Verdict
 from jmlanim.monitor.diagrams import read_diagram
 from jmlanim.monitor.diagrams.labels import is_class_name
-from jmlanim.monitor.lives import Lives
 from jmlanim.monitor.recording import Recording, check_target, with_inputs
-from jmlanim.monitor.scenarios import Scenario
 from jmlanim.monitor.trace import Trace
-from jmlanim.monitor.verdict import Verdict
 
 EPILOG = """examples:
   jmlanim monitor oven.puml --class Oven -- java -cp out Dinner

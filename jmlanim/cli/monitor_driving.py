@@ -10,10 +10,10 @@ from jmlanim.cli.progress import progress
 from jmlanim.junit import save
 from jmlanim.model.options import Options
 from jmlanim.model.source import InputError
-from jmlanim.monitor.charts import Chart
+from jmlanim.monitor.automata.charts import Chart
+from jmlanim.monitor.checking.lives import Lives
+from jmlanim.monitor.checking.verdict import Verdict
 from jmlanim.monitor.driving import Campaign, Settings, player_for, regression_suite
-from jmlanim.monitor.lives import Lives
-from jmlanim.monitor.verdict import Verdict
 from jmlanim.parse import Reader
 
 

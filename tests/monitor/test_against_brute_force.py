@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from jmlanim.monitor.automaton import Follower, Message
-from jmlanim.monitor.conduct import Conduct
+from jmlanim.monitor.automata.automaton import Follower, Message
+from jmlanim.monitor.checking.conduct import Conduct
 from jmlanim.monitor.diagrams import read_diagram
 from jmlanim.monitor.trace import Trace
 

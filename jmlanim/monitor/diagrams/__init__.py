@@ -7,11 +7,11 @@ from pathlib import Path
 from jmlanim.model.files import read_bytes
 from jmlanim.model.source import InputError, Span
 from jmlanim.model.xml_elements import root_element
-from jmlanim.monitor.automaton import TooAmbiguous, Unsupported
-from jmlanim.monitor.charts import Chart
+from jmlanim.monitor.automata.automaton import TooAmbiguous, Unsupported
+from jmlanim.monitor.automata.charts import Chart
+from jmlanim.monitor.automata.scenarios import Scenario, link
 from jmlanim.monitor.diagrams import overviews, scxml, sequences, states, xmi
 from jmlanim.monitor.diagrams.lines import read_lines
-from jmlanim.monitor.scenarios import Scenario, link
 
 
 def read_diagram(path: Path, encoding: str = "utf-8", class_name: str = "") -> Chart | Scenario:

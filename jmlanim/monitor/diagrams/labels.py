@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jmlanim.model.source import Span
-from jmlanim.monitor.automaton import NEW, Unsupported
+from jmlanim.monitor.automata.automaton import NEW, Unsupported
 
 NAME = r"(?:[^\W\d]|\$)[\w$]*"
 QUALIFIED = rf"{NAME}(?:\.{NAME})*"

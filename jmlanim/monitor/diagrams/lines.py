@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from jmlanim.model.files import checked_script, read_bytes
 from jmlanim.model.source import InputError, Source, Span
 from jmlanim.model.wording import tidy
-from jmlanim.monitor.automaton import Unsupported
+from jmlanim.monitor.automata.automaton import Unsupported
 
 MOST_LINES = 50_000
 LONGEST_LINE = 4000

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jmlanim.monitor.automaton import Unsupported
+from jmlanim.monitor.automata.automaton import Unsupported
+from jmlanim.monitor.automata.interactions import NOTHING, Term
+from jmlanim.monitor.automata.scenarios import Node, Scenario, link
 from jmlanim.monitor.diagrams.labels import plain
 from jmlanim.monitor.diagrams.lines import Line, Text, is_file, read_lines
 from jmlanim.monitor.diagrams.sequences import read_sequence
-from jmlanim.monitor.interactions import NOTHING, Term
-from jmlanim.monitor.scenarios import Node, Scenario, link
 
 _SUFFIXES = ("", ".puml", ".plantuml", ".pu", ".iuml", ".wsd", ".mmd", ".mermaid")
 _ACTION = r"(?:#\w+ ?)?:(.*?) ?;(?: ?<<.*>>)?"

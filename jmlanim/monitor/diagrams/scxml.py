@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from jmlanim.model.xml_elements import Element
-from jmlanim.monitor.automaton import Unsupported
-from jmlanim.monitor.charts import Chart, Transition, Vertex
+from jmlanim.monitor.automata.automaton import Unsupported
+from jmlanim.monitor.automata.charts import Chart, Transition, Vertex
 
 _UNSUPPORTED = {
     "parallel": "a concurrent region (`parallel`)",

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jmlanim.model.source import Span
-from jmlanim.monitor.automaton import NEW, Unsupported
-from jmlanim.monitor.charts import Aside, Chart, Kind, Transition, Vertex
+from jmlanim.monitor.automata.automaton import NEW, Unsupported
+from jmlanim.monitor.automata.charts import Aside, Chart, Kind, Transition, Vertex
 from jmlanim.monitor.diagrams.labels import LINE_BREAK, is_name, method_in, plain, triggers_in
 from jmlanim.monitor.diagrams.lines import Line, Text
 

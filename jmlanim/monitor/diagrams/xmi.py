@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from jmlanim.model.wording import listed
 from jmlanim.model.xml_elements import Element
-from jmlanim.monitor.automaton import Unsupported
-from jmlanim.monitor.charts import Chart, Kind, Transition, Vertex
+from jmlanim.monitor.automata.automaton import Unsupported
+from jmlanim.monitor.automata.charts import Chart, Kind, Transition, Vertex
 from jmlanim.monitor.diagrams.labels import is_name, method_in, triggers_in
 
 _PSEUDOSTATES: dict[str, Kind] = {

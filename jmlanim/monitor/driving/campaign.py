@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 from jmlanim.model.source import NOWHERE, Span
 from jmlanim.model.wording import counted
-from jmlanim.monitor.automaton import NEW, Follower, Message, Position
-from jmlanim.monitor.charts import THROWING, Vertex
+from jmlanim.monitor.automata.automaton import NEW, Follower, Message, Position
+from jmlanim.monitor.automata.charts import THROWING, Vertex
+from jmlanim.monitor.checking.lives import Lives, refusal
+from jmlanim.monitor.checking.names import Mention, check_method
+from jmlanim.monitor.checking.verdict import Verdict, Violation
 from jmlanim.monitor.driving.player import (
     EXITED,
     HUNG,
@@ -25,10 +28,7 @@ from jmlanim.monitor.driving.player import (
     Played,
     Player,
 )
-from jmlanim.monitor.lives import Lives, refusal
-from jmlanim.monitor.names import Mention, check_method
 from jmlanim.monitor.trace import Call
-from jmlanim.monitor.verdict import Verdict, Violation
 
 _PLAIN_SEEDS = 4  # the driver takes these for "as small as can be"
 _MOST_REPLAYS = 3000

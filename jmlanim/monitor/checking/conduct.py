@@ -10,13 +10,20 @@ from typing import Literal, TypeAlias
 
 from jmlanim.model.source import InputError
 from jmlanim.model.wording import counted
-from jmlanim.monitor.automaton import Label, TooAmbiguous
-from jmlanim.monitor.judges import After, Before, Breach, Exact, Forbidden, Judge, Pattern, Possible
-from jmlanim.monitor.names import Mention, check_names, watched_for
-from jmlanim.monitor.runs import Runs
-from jmlanim.monitor.scenarios import Scenario
+from jmlanim.monitor.automata.automaton import Label, TooAmbiguous
+from jmlanim.monitor.automata.scenarios import Scenario
+from jmlanim.monitor.checking.judges import After, Before, Breach, Exact, Forbidden, Judge, Pattern, Possible
+from jmlanim.monitor.checking.names import Mention, check_names, watched_for
+from jmlanim.monitor.checking.runs import Runs
+from jmlanim.monitor.checking.verdict import (
+    EXIT,
+    MOST_CALLS_SHOWN,
+    TOO_AMBIGUOUS,
+    Verdict,
+    Violation,
+    alternatives,
+)
 from jmlanim.monitor.trace import RECEIVER, SENDER, STATIC, THREAD, Call, Fields, Kind, Mark, Trace
-from jmlanim.monitor.verdict import EXIT, MOST_CALLS_SHOWN, TOO_AMBIGUOUS, Verdict, Violation, alternatives
 
 _MOST_COMPARED = 1000
 

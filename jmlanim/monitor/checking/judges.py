@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import PureWindowsPath
 from typing import NamedTuple, TypeAlias
 
-from jmlanim.monitor.automaton import Follower, Label, Position
-from jmlanim.monitor.scenarios import Scenario, Stage
-from jmlanim.monitor.verdict import alternatives
+from jmlanim.monitor.automata.automaton import Follower, Label, Position
+from jmlanim.monitor.automata.scenarios import Scenario, Stage
+from jmlanim.monitor.checking.verdict import alternatives
 
 Place: TypeAlias = Position[Stage]
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from jmlanim.monitor.automaton import Arrow, Message, TooAmbiguous
+from jmlanim.monitor.automata.automaton import Arrow, Message, TooAmbiguous
 
 MOST_PARTS = 3_000_000
 

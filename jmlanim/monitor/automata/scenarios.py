@@ -8,8 +8,8 @@ from itertools import dropwhile
 from typing import TypeAlias
 
 from jmlanim.model.source import Span
-from jmlanim.monitor.automaton import Arrow, Move
-from jmlanim.monitor.interactions import NOTHING, Call, Reply, Term, Terms, parts_of
+from jmlanim.monitor.automata.automaton import Arrow, Move
+from jmlanim.monitor.automata.interactions import NOTHING, Call, Reply, Term, Terms, parts_of
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from jmlanim.model.source import InputError, Span
-from jmlanim.monitor.automaton import Arrow, Message, Move
+from jmlanim.monitor.automata.automaton import Arrow, Message, Move
 
 MOST_DEPTH = 100
 THROWING = "throws"  # as a message's receiver: the call ended with an exception

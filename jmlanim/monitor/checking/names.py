@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from jmlanim.model.source import InputError, Span
 from jmlanim.model.wording import suggestion_or_all
-from jmlanim.monitor.automaton import NEW
+from jmlanim.monitor.automata.automaton import NEW
+from jmlanim.monitor.checking.verdict import Verdict
 from jmlanim.monitor.diagrams.labels import is_name
 from jmlanim.monitor.trace import Census, Watched
-from jmlanim.monitor.verdict import Verdict
 
 _UNREADABLE = "*"  # among a class's methods: there may be more
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jmlanim.model.source import NOWHERE, Diagnostic, Span
-from jmlanim.monitor.automaton import Arrow, Follower
+from jmlanim.monitor.automata.automaton import Arrow, Follower
 from jmlanim.monitor.trace import Call
 
 MOST_LISTED = 1000

@@ -1,0 +1,1 @@
+"""What diagrams mean: state machines and scenarios, each as an automaton over calls."""

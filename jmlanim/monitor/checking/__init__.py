@@ -1,0 +1,1 @@
+"""Holding a trace against an automaton."""
