@@ -123,7 +123,8 @@ def _goal(engine: Engine, classes: Sequence[ClassDecl], text: str) -> tuple[Clas
             errors.append(error)
     if not goals:
         raise errors[0]
-    decl = _only(list(goals))
+    # A goal on static fields also makes sense in a nested enum.
+    decl = _only([each for each in goals if each.kind != "enum" or each.enclosing not in goals])
     return decl, goals[decl]
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from jmlanim.junit.definitions import mentions_result
 from jmlanim.model import expressions as ex
 from jmlanim.model.contracts import Clause
 from jmlanim.model.printing import spelled
@@ -31,16 +30,18 @@ def owed_operations(ensures: Sequence[Clause]) -> frozenset[ex.Expr]:
         for node in nodes
         if isinstance(node, ex.Quantifier)
         for binder in node.binders
-        if any(map(mentions_result, (*binder.lowers, *binder.uppers)))
+        if any(map(ex.mentions_result, (*binder.lowers, *binder.uppers)))
     }
 
     def is_owed(node: ex.Expr) -> bool:
-        operands = [each for each in ex.children(node) if mentions_result(each)]
+        operands = [each for each in ex.children(node) if ex.mentions_result(each)]
         is_tied = any(isinstance(each, ex.Name) and each.variable in tied for each in ex.walk(node))
         return (
             len(operands) == 1
             and not is_tied
-            and not any(spelled(each) in dictated for each in ex.walk(operands[0]) if mentions_result(each))
+            and not any(
+                spelled(each) in dictated for each in ex.walk(operands[0]) if ex.mentions_result(each)
+            )
             and all(is_owed(each) for each in list(ex.walk(node))[1:] if _can_fail(each))
         )
 
@@ -75,7 +76,7 @@ def _operations(expr: ex.Expr) -> Iterator[ex.Expr]:
 def _can_fail(node: ex.Expr) -> bool:
     match node:
         case ex.FieldAccess(target) | ex.Length(target):
-            return target is not None and mentions_result(target)
+            return target is not None and ex.mentions_result(target)
         case ex.Arithmetic(operator, _, right):
             return operator in ("/", "%") and not isinstance(right, ex.Constant)
     return isinstance(node, ex.Index | ex.Call | ex.Unbox)

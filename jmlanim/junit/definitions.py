@@ -237,20 +237,16 @@ def _results(condition: ex.Expr, guard: ex.Expr = _ALWAYS) -> Iterator[tuple[ex.
         case ex.Unary("!", ex.Result()):
             yield guard, ex.Constant(False, type=Primitive.BOOLEAN)
         case ex.Comparison("==", ex.Result(), value) | ex.Comparison("==", value, ex.Result()):
-            if not mentions_result(value):
+            if not ex.mentions_result(value):
                 yield guard, value
         case ex.Logic("&&" | "&", left, right):
             yield from _results(left, guard)
             yield from _results(right, guard)
-        case ex.Logic("==>", test, consequence) if not mentions_result(test):
+        case ex.Logic("==>", test, consequence) if not ex.mentions_result(test):
             yield from _results(consequence, under(test))
-        case ex.Conditional(test, then, otherwise) if not mentions_result(test):
+        case ex.Conditional(test, then, otherwise) if not ex.mentions_result(test):
             yield from _results(then, under(test))
             yield from _results(otherwise, under(ex.Unary("!", test, type=Primitive.BOOLEAN)))
-
-
-def mentions_result(expr: ex.Expr) -> bool:
-    return any(isinstance(node, ex.Result) for node in ex.walk(expr))
 
 
 def _getter(decl: ClassDecl, field: Field) -> Method | None:

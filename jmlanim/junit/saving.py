@@ -41,9 +41,8 @@ def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Pat
 
 
 def _is_ours(path: Path, new: str) -> bool:
-    """A table has no place for the marker. It is known by its first heading, and by our files beside it."""
-    old = path.read_bytes()
+    """A table has no place for the marker. It is known by its header, and by a marked file beside it."""
     if path.suffix != ".csv":
-        return MARKER.encode() in old
-    beside = any(path.with_suffix(suffix).exists() for suffix in (".java", ".anim"))
-    return beside and old.startswith(f"{new.partition(',')[0]},".encode())
+        return path.is_file() and MARKER.encode() in path.read_bytes()
+    beside = any(_is_ours(path.with_suffix(suffix), "") for suffix in (".java", ".anim"))
+    return beside and path.read_bytes().splitlines()[:1] == new.encode().splitlines()[:1]

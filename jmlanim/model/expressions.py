@@ -315,6 +315,10 @@ def walk(expr: Expr) -> Iterator[Expr]:
         pending.extend(reversed(list(children(current))))
 
 
+def mentions_result(expr: Expr) -> bool:
+    return any(isinstance(node, Result) for node in walk(expr))
+
+
 def rewritten(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:
     """A copy in which each outermost node that `replacement` answers for is replaced."""
     if (answer := replacement(expr)) is not None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from itertools import chain
 from typing import Generic, TypeVar
 
 from jmlanim.analysis.explore import DEPTH, Explorer, Found, Scene
+from jmlanim.analysis.explore.patience import OutOfPatience, Patience
 from jmlanim.analysis.explore.realising import Route
 from jmlanim.animation.encoding.invocation import Exit
 from jmlanim.animation.encoding.values import Unsupported
@@ -50,10 +50,6 @@ class _Lazy(Generic[T]):
         return len(self._made) > size
 
 
-class _OutOfPatience(Exception):
-    pass
-
-
 class States:
     """Preambles for the methods of one class, or for its constructors and static methods."""
 
@@ -64,8 +60,8 @@ class States:
         self.used, self.filled = (_Lazy(self._prepared(each)) for each in (Preamble.used, Preamble.filled))
         self.busy = _Lazy(filter(None, map(Preamble.fixed, self._prepared(Preamble.busy))))
         self.found: list[Preamble] = []
-        self._explorer = Explorer(engine, decl, static=static, meanwhile=self._check_time)
-        self._seconds_left, self._deadline = engine.solver.timeout * _CLASS_SHARE, 0.0
+        self._patience = Patience(engine.solver.timeout * _CLASS_SHARE)
+        self._explorer = Explorer(engine, decl, static=static, meanwhile=self._patience.check)
         self._goal_seconds = engine.solver.timeout * _GOAL_SHARE
 
     def _prepared(self, preparation: arguments.Preparation) -> Iterator[Preamble]:
@@ -77,23 +73,21 @@ class States:
         """With the method's arguments. A `vital` one gets some time even when the class's is used up."""
 
         def goal(scene: Scene) -> Term:
-            self._check_time()
+            self._patience.check()
             call = Call(*scene.call(method))
             known, admitted, outcome, promised, met = call.wanted(condition, exit_)
             scene.assume(*call.structure, known, promised)
             return scene.terms.and_(admitted, met, outcome)
 
-        start, found = time.monotonic(), None
-        self._deadline = start + min(
-            max(self._seconds_left, vital * self._goal_seconds / 4), self._goal_seconds
-        )
-        with suppress(_OutOfPatience):
+        seconds, found = max(self._patience.seconds_left, vital * self._goal_seconds / 4), None
+        self._patience.start(min(seconds, self._goal_seconds))
+        with suppress(OutOfPatience):
             for depth, repeats in ((_SHALLOW, 0 if any(self.filled) else MOST_REPEATS), (DEPTH, 0)):
                 outcome = self._explorer.reach(goal, depth, prefer_forced=True, repeats=repeats)
                 found = outcome if isinstance(outcome, Found) and (outcome.forced or not found) else found
                 if found and found.forced:
                     break
-        self._seconds_left -= time.monotonic() - start
+        self._patience.stop()
         return self._replayed(found.route) if found and found.route else None
 
     def _replayed(self, route: Route) -> Preamble | None:
@@ -103,10 +97,6 @@ class States:
         self.found += [prepared] if prepared and cut else []
         whole = prepared and prepared.then(route.statements[cut:])
         return whole and replace(whole, arguments=dict(route.unknowns))
-
-    def _check_time(self) -> None:
-        if time.monotonic() > self._deadline:
-            raise _OutOfPatience
 
 
 def _concerns(statement: Statement, subject: Variable | None) -> bool:

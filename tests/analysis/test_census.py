@@ -89,3 +89,24 @@ def test_a_move_that_changes_a_reference_is_left_to_the_solver(search):
 def test_arrays_that_may_be_one_are_left_to_the_solver(search):
     assert search(SHARING, "b[0] == 5") == (5, False)
     assert search(SHARING, "a[0] == 5 && b[0] == 0") == (5, False)
+
+
+@pytest.mark.parametrize(
+    ("type_", "kind", "named"),
+    [
+        ("CharSequence", "String", '"x"'),
+        ("Number", "Integer", "Integer.valueOf(1)"),
+        ("Object", "Hue", "Hue.RED"),
+    ],
+)
+def test_a_field_that_may_hold_a_constant_is_left_to_the_solver(search, type_, kind, named):
+    other = "t == Hue.BLUE" if kind == "Hue" else "\\fresh(t)"
+    text = f"""class Box {{
+        enum Hue {{ RED, BLUE }}
+        int n; {type_} t;
+        //@ ensures n == 0 && t instanceof {kind} && (k == 7 ? t == {named} : {other});
+        Box(int k) {{}}
+        //@ requires n < 20; assignable n; ensures n == \\old(n) + 1;
+        void inc() {{}}
+    }}"""
+    assert search(text, f"n == 6 && t == {named}") == (6, False)

@@ -267,3 +267,13 @@ def test_each_case_of_a_long_menu_is_examined(jmlanim, flawed):
     lines = [each["line"] for each in report["findings"] if each["code"] == "overflow"]
     assert lines == ([] if flawed is None else [2 + 2 * flawed])
     assert not report["methods"][0]["doubts"]
+
+
+def test_a_goal_on_static_fields_is_about_the_outer_class(jmlanim):
+    Path("Lamp.java").write_text("""class Lamp {
+        enum Hue { RED }
+        static int lit;
+        //@ assignable lit; ensures lit == 2;
+        Lamp() {}
+    }""")
+    assert jmlanim("explore", "Lamp.java", "--goal", "lit == 2")[1]["status"] == "found"

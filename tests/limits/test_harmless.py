@@ -105,3 +105,10 @@ def test_ctrl_c_leaves_no_half_written_file(project, monkeypatch, command):
     monkeypatch.setattr(Path, "open", open_and_write_half)
     assert main(command.split()) == 130
     assert not os.listdir("out")
+
+
+def test_a_table_of_the_user_is_kept_though_it_starts_like_ours(project):
+    command = ["generate", "ages.csv", "-o", "out"]
+    main(command)
+    (table := Path("out/AgesCases.csv")).write_text("Rule,owner\n1,me\n")
+    assert (main(command), table.read_text()) == (2, "Rule,owner\n1,me\n")

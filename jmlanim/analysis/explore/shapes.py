@@ -12,10 +12,11 @@ from jmlanim.animation.encoding.demands import violation
 from jmlanim.animation.encoding.heap import PLAIN, Cell
 from jmlanim.animation.encoding.reach import Reached
 from jmlanim.animation.encoding.slots import CLASS, LENGTH, element_slot
-from jmlanim.animation.encoding.universe import is_immutable
+from jmlanim.animation.encoding.universe import BLOCK, is_immutable
 from jmlanim.animation.state import State
 from jmlanim.animation.validity import properties_of
-from jmlanim.model.types import ArrayType, is_floating
+from jmlanim.model.program import Program
+from jmlanim.model.types import ArrayType, ClassType, Type, erased, is_floating, is_reference, is_subtype
 from jmlanim.solver import No, Term, Value, Yes
 from jmlanim.solver.enumeration import TooMany
 from jmlanim.solver.term import is_cell
@@ -45,6 +46,7 @@ class Shape:
         timeless = [(CLASS, (each.reference,)) for each in objects]
         timeless += [(LENGTH, (each.reference,)) for each in objects if isinstance(each.path.type, ArrayType)]
         alike = [*(each.guard for each in objects), *self._aliasing(objects, links)]
+        alike += self._identities(objects, links)
         alike += (terms.eq(_read(first, each), self._sampled(_read(first, each))) for each in timeless)
         unlike = terms.or_(terms.not_(terms.and_(*alike)), violation(terms, properties_of(first)))
         if first.engine.solver.solve(first.store, unlike) != No():
@@ -94,6 +96,16 @@ class Shape:
         for one, other in combinations(references, 2):
             yield terms.eq(terms.eq(one, other), self._sampled(terms.eq(one, other)))
 
+    def _identities(self, objects: list[Reached], links: list[Cell]) -> Iterator[Term]:
+        """One old object cannot stand in for another, if a specification can name it."""
+        terms, program = self._terms, self._first.engine.program
+        typed = [(each.reference, each.path.type) for each in objects]
+        typed += ((_read(self._first, each), each[0].type) for each in links)
+        for reference, type_ in dict.fromkeys(typed):
+            if _may_be_named(erased(type_), program):
+                is_new = terms.within(reference, BLOCK + 1, None)
+                yield is_new if self._model.value(is_new) else terms.eq(reference, self._sampled(reference))
+
     def _any_valid_state(self) -> State:
         terms, first = self._terms, self._first
         state = replace(first, heap=first.heap.choices(PLAIN, None), depth=first.depth + 1)
@@ -112,6 +124,15 @@ class Shape:
 
     def _placed(self, cell: Cell) -> Cell:
         return cell[0], tuple(map(self._sampled, cell[1]))
+
+
+def _may_be_named(type_: Type, program: Program) -> bool:
+    """Whether a literal, a box, an enum constant or the object of a static field can have this type."""
+    values = (c for c in program.classes.values() if c.kind == "enum" or (c.origin == "library" and c.final))
+    statics = (erased(f.type) for decl in program.source_classes for f in decl.members.fields if f.static)
+    return any(is_subtype(ClassType(each), type_) for each in list(values)) or any(
+        is_reference(each) and (is_subtype(each, type_) or is_subtype(type_, each)) for each in statics
+    )
 
 
 def _mutable_objects(state: State) -> list[Reached]:

@@ -168,11 +168,11 @@ class _PureCall:
                 case ex.Unary("!", ex.Result()):
                     return [False]
                 case ex.Comparison("==", ex.Result(), other) | ex.Comparison("==", other, ex.Result()):
-                    if not _mentions_result(other):
+                    if not ex.mentions_result(other):
                         stated = value(other, scope)
                         # Two floats equal 0.0, and none equals NaN.
                         return [stated] if not isinstance(stated, float) or abs(stated) > 0 else []
-                case ex.Logic("==>", guard, then) if not _mentions_result(guard):
+                case ex.Logic("==>", guard, then) if not ex.mentions_result(guard):
                     if value(guard, scope) and (found := self._stated(then, scope)):
                         return found
         return []
@@ -196,7 +196,3 @@ def unfit_result(method: Method, result: Value) -> str | None:
     if isinstance(result, int) and not fits(result, method.returns):
         return f"the result of `{method.name}` is {result}, which is outside {method.returns}"
     return None
-
-
-def _mentions_result(expr: Expr) -> bool:
-    return any(isinstance(node, ex.Result) for node in ex.walk(expr))
