@@ -21,6 +21,12 @@ class Frames:
 
     def listed(self, location: Location, scope: Scope) -> list[str]:
         """Raises `Uncheckable`."""
+        lines = self._statements(location, scope)
+        if lines and _can_be_undefined(location):
+            return block("ifDefined(() ->", [*lines, "return true;"], "});")
+        return lines
+
+    def _statements(self, location: Location, scope: Scope) -> list[str]:
         code = self.translator.code
         match location:
             case FieldLocation(target, field):
@@ -83,6 +89,22 @@ class Frames:
             block(f"private void {name}(JmlFrame frame, Object self) throws Throwable", lines)
         )
         return name
+
+
+def _can_be_undefined(location: Location) -> bool:
+    def is_plain(expr: ex.Expr | None) -> bool:
+        if isinstance(expr, ex.FieldAccess):
+            return expr.field.kind == "java" and isinstance(expr.target, ex.This | None)
+        return isinstance(expr, ex.This | ex.Name | ex.Constant | None)
+
+    match location:
+        case FieldLocation(target) | AllFields(target):
+            return not is_plain(target)
+        case Elements(array, low, high):
+            return not all(map(is_plain, (array, low, high)))
+        case Each(_, low, high, _):
+            return not (is_plain(low) and is_plain(high))
+    return False
 
 
 def _is_library_object(field: Field) -> bool:

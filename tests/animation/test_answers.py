@@ -191,3 +191,56 @@ class TestAFaultInTheEncodingIsNoWrongAnswer:
     def test_a_counterexample_that_is_none(self, faulty):
         [line] = faulty.do("c.triple(5)\ncounterexample")
         assert "no example: the interpreter rejects the solver's witness" in line
+
+
+def test_static_fields_are_shown_under_their_class(animate):
+    animation = animate(
+        "class C { static int made; /*@ assignable made; ensures made == 4; @*/ C(); }", "new C()"
+    )
+    assert any(line.strip().endswith("made = 4") for line in animation.do("show"))
+
+
+def test_an_object_that_may_be_absent_is_not_shown_as_if_it_were_there(animate):
+    animation = animate("class C { int n; /*@ nullable @*/ C next; }", "c = any C")
+    assert "null" in animation.show("c.next")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("offers", "takes an object or a class"),
+        ("assume c.add(1) > 0", "pure"),
+        ("this = 3", "`this`"),
+    ],
+)
+def test_a_misuse_is_named(counter, line, words):
+    with pytest.raises(Error, match=words):
+        counter.do(line)
+
+
+def test_a_class_offers_its_constructors(counter):
+    assert counter.do("offers C")[0].startswith("new C()")
+
+
+def test_a_quantifier_over_types_is_left_out_and_said_to_be(counter):
+    with pytest.raises((Error, Undecided), match="quantifier over"):
+        counter.do(r"expect (\forall \TYPE t; t <: t)")
+
+
+def test_a_guarded_clause_is_undefined_only_under_its_guard(animate):
+    contract = r"requires a != 0; ensures 10 / a > -99; also requires a == 0;"
+    animation = animate(f"class C {{ /*@ {contract} @*/ static void m(int a); }}", "C.m(?a)")
+    assert "undefined" not in dict(remarks(animation))
+
+
+def test_a_result_that_comes_from_the_body_says_so(animate):
+    animation = animate("class C { /*@ pure @*/ static int one() { return 1; } }", "C.one()")
+    assert "from-body" in dict(remarks(animation))
+
+
+def test_valid_names_its_bound_on_an_endless_chain(animate):
+    animation = animate("class C { /*@ nullable @*/ C next; int n; /*@ invariant n > 0; @*/ }", "c = any C")
+    animation.do("expect valid")
+    assert "bounded" in dict(remarks(animation))
+    animation.do("expect c.n > 0")
+    assert not remarks(animation)

@@ -120,3 +120,18 @@ def test_the_latest_work_that_was_left_behind_is_offered(examples, monkeypatch):
     for number, backup in enumerate(sorted(Path("backups").iterdir())):
         os.utime(backup, (2**31 + number, 2**31 + number))
         assert document().left_behind().name == backup.name
+
+
+def test_a_step_that_throws_took_no_behaviour_that_returns(animate):
+    cases = "requires n > 0; also exceptional_behavior requires n < 9; signals_only IllegalStateException;"
+    animation = animate(f"class C {{ /*@ normal_behavior {cases} @*/ static void m(int n); }}")
+    animation.do(call := "repeat 2 C.m(0) throws IllegalStateException")
+    assert len(offers.behaviors_taken(animation._session.steps[-1], call)) == 1
+
+
+def test_statements_are_completed_only_at_the_start_and_jml_words_anywhere(shop):
+    def offered(line):
+        return {each.text for each in completions(shop._session.state, line, Path())}
+
+    assert "expect " in offered("e") and "expect " not in offered("show e")
+    assert any(each.startswith("\\forall") for each in offered("show \\f"))

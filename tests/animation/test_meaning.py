@@ -155,6 +155,61 @@ SCRIPTS = {
         "enum E { A, B, C } class K { /*@ assignable \\nothing; @*/ static void take(E e, String s); }",
         'K.take(?e, ?s)\nassume s.length() == 2\ninstantiate\nexpect e == E.A && s.equals("aa")',
     ),
+    "a quantifier over objects takes null only if it says so": (
+        "class A { }",
+        r"""a = new A()
+        expect (\exists nullable A x; x == null) && !(\exists A x; x == null)""",
+    ),
+    "a variable of a byte or a short stays within its type": (
+        "class C { }",
+        r"""expect (\num_of byte b; b > 120; true) == 7 && (\num_of short s; s > 32760; true) == 7""",
+    ),
+    "a receiver may not be null": (
+        "class C { /*@ nullable @*/ C next; /*@ assignable \\nothing; @*/ void m(); }",
+        "c = any C\nexpect possible c.next == null\nc.next.m()\nexpect c.next != null",
+    ),
+    "a call keeps the invariant of its receiver in view": (
+        "class A { public int n; /*@ invariant n > 0; @*/ /*@ assignable n; ensures n == 0; @*/ void m(); }",
+        "a = any A\na.m()\nexpect broken",
+    ),
+    "cases are numbered as the method that runs has them": (
+        r"""class A { /*@ requires n == 1; assignable \nothing; @*/ void m(int n); }
+        class B extends A { /*@ also requires n == 2; assignable \nothing; @*/ void m(int n); }""",
+        "A a = new B()\na.m(?n) case 2\nexpect n == 2",
+    ),
+    "a field of a wide type may hold an enum constant or another object": (
+        "interface I { } enum E implements I { X } final class D implements I { } class C { I i; }",
+        "c = any C\nexpect possible c.i == E.X\nexpect possible c.i instanceof D",
+    ),
+    "a field of any object may hold a literal, a box or a constant with a state": (
+        "enum E { X; int hits; } class C { CharSequence s; Number n; E e; }",
+        'c = any C\nexpect possible c.s == "x" && c.n == Integer.valueOf(1) && c.e == E.X',
+    ),
+    "an open array of arrays holds no null, however deep": (
+        "class C { /*@ assignable \\nothing; @*/ static void take(String[][] rows); }",
+        "C.take(?rows)\nassume rows.length == 2 && rows[1].length == 1\nexpect rows[1][0] != null",
+    ),
+    "instantiating takes an array, with commas inside it": (
+        "class C { /*@ assignable \\nothing; @*/ static void take(/*@ nullable @*/ int[] a, int n); }",
+        """C.take(?a, ?n)
+        instantiate a = new int[] {4, 5}, n = 6
+        expect a != null && a.length == 2 && a[1] == 5 && n == 6""",
+    ),
+    "instantiating everything leaves one instance": (
+        "class C { /*@ assignable \\nothing; @*/ static void take(int[] a, boolean b); }",
+        "C.take(?a, ?b)\nassume a.length == 2\ninstantiate\nexpect a[0] == 0 && a[1] == 0 && !b",
+    ),
+    "a known class is below an open one": (
+        "class A { } class B extends A { }",
+        r"""a = any A
+        expect \type(B) <: \typeof(a)
+        b = any B
+        expect possible !(\type(A) <: \typeof(a))""",
+    ),
+    "a pure method gives one result for one argument": (
+        r"class C { /*@ ensures \result > n; pure @*/ static int f(int n); }",
+        "r = C.f(1)\nexpect r == C.f(1)\nexpect possible r != C.f(0)",
+    ),
     "an open value may be named with its question mark": (
         "class C { }",
         "a = new byte[] {?x}\ninstantiate ?x = max\nexpect x == 127",

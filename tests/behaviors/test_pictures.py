@@ -68,3 +68,9 @@ def test_graphviz_shows_labels_as_written(graph):
 
     assert texts(f"digraph {{ a [label={dot_label(MARKUP)}] }}") == [MARKUP]
     assert texts(to_dot([graph, graph], 1)).count("assignable \\nothing") == 2
+
+
+def test_mermaid_numbers_each_behaviour_and_marks_only_the_active_path(graph):
+    drawn = to_mermaid([graph], 2)
+    assert sorted(re.findall(r">\|(.*?)\|", drawn)) == [str(each.number) for each in graph.behaviors]
+    assert drawn.count(":::active") == len(graph.path(graph.behaviors[1])) < len(graph.nodes)

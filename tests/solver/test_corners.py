@@ -1,9 +1,12 @@
 """Kinds of term and range that the random formulas do not draw."""
 
+import math
+
 import pytest
 
 from jmlanim.solver import Function, No, Sort, Unknown, Yes
 from jmlanim.solver.decide import Found
+from jmlanim.solver.numbers import convert
 
 
 @pytest.mark.parametrize("name", ["add", "sub", "mul", "div", "rem", "eq", "le", "lt"])
@@ -103,3 +106,17 @@ def test_a_call_behind_an_open_guard_is_not_unfolded(t):
     assert isinstance(answer, Yes)
     assert answer.model.value(p) is False
     assert isinstance(t.solver._new_search().decide([t.or_(t.and_(p, call), t.not_(p))]), Found)
+
+
+def test_the_largest_floats_do_not_round_to_infinity():
+    largest = 2**128 - 2**104
+    assert convert(largest, Sort.FLOAT32) == largest
+    assert convert(largest + 2**103, Sort.FLOAT32) == math.inf
+
+
+def test_an_input_without_an_outcome_is_found_among_many_for_a_recursion(t):
+    """Beyond a thousand, inputs are not tried one by one."""
+    x, result = t.int("x", span=(0, 1500)), t.int("result", level=1, span=(0, 1400))
+    same = Function("same", Sort.INT, 0, 1500, definition=lambda n: n)
+    answer = t.fails([], t.eq(result, t.apply(same, x)), [x])
+    assert answer.model.value(x) == 1401

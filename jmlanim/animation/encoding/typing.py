@@ -169,7 +169,9 @@ def _reference_axiom(heap: Heap, slot: Slot) -> Callable[[Term], Term]:
             and not is_immutable(slot.type)
             and erased(slot.type) != universe.object
         ):
-            facts.append(terms.implies(is_present(heap, cell), heap.is_new(cell)))
+            shared = [each for each in universe.subtypes(slot.type) if enum_decl(each) or is_immutable(each)]
+            owned = terms.or_(heap.is_new(cell), has_class(heap, cell, shared))
+            facts.append(terms.implies(is_present(heap, cell), owned))
         if isinstance(slot.type, TypeVariable) and slot.field and slot.has_owner:
             for argument, nullable in list(universe.bindings.get(slot.type, ())):
                 promised = heap.read(holds_only(slot.type, argument, nullable), cell.args[0])

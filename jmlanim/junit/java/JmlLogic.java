@@ -50,6 +50,15 @@ abstract class JmlLogic extends JmlValues {
         }
     }
 
+    /** Lists a location of a frame, which names no place if it is undefined. */
+    final void ifDefined(JmlCondition listing) throws Throwable {
+        try {
+            listing.holds();
+        } catch (Throwable thrown) {
+            if (noValue(thrown).truth != JmlTruth.UNDEFINED) throw thrown;
+        }
+    }
+
     private static JmlNoValue noValue(Throwable thrown) {
         if (thrown instanceof JmlNoValue) return (JmlNoValue) thrown;
         if (thrown instanceof StackOverflowError) return unchecked("its recursion is too deep");

@@ -119,4 +119,9 @@ public class Sums {
     //? failed numbers.contains(n) :: Sums.largest(List.of(1, 7, 3), 1)
     //@ ensures (\forall int n; numbers.contains(n); n <= \result);
     public static int largest(List<Integer> numbers, int less) { return Collections.max(numbers) - less; }
+
+    //? passed :: Sums.mark(new int[] {0, 0}, 0, 1)
+    //? failed cell 0 :: Sums.mark(new int[] {0, 0}, 0, 0)
+    //@ assignable a[1 / n], a[1];
+    public static void mark(int[] a, int n, int at) { a[at] = 7; }
 }
