@@ -211,6 +211,8 @@ def test_an_object_that_may_be_absent_is_not_shown_as_if_it_were_there(animate):
         ("offers", "takes an object or a class"),
         ("assume c.add(1) > 0", "pure"),
         ("this = 3", "`this`"),
+        ("load a\0.java", "NUL"),
+        ("ignore a\0.java:3", "error"),
     ],
 )
 def test_a_misuse_is_named(counter, line, words):

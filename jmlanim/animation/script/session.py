@@ -299,6 +299,8 @@ class Session:
         report.halts = True
 
     def _load(self, paths: Sequence[Path], report: Report) -> None:
+        if any("\0" in str(each) for each in paths):
+            raise InputError("no-such-file", "a path cannot contain a NUL character")
         if new := [each for each in paths if each.resolve() not in map(Path.resolve, self.paths)]:
             self._reread([*self.paths, *new], self.options, self.ignored, report)
 
