@@ -98,7 +98,9 @@ def _can_be_undefined(location: Location) -> bool:
         return isinstance(expr, ex.This | ex.Name | ex.Constant | None)
 
     match location:
-        case FieldLocation(target) | AllFields(target):
+        case FieldLocation(target):
+            return not isinstance(target, ex.This | None)
+        case AllFields(target):
             return not is_plain(target)
         case Elements(array, low, high):
             return not all(map(is_plain, (array, low, high)))

@@ -28,6 +28,11 @@ FINDINGS = {
         "/*@ assignable x; ensures x == 5; */",
         {"breaks-invariant"},
     ),
+    "a call in one of two cases that overlap": (
+        f"{TWICE} int x; /*@ requires n >= 0; assignable x; ensures twice(x) == 3;"
+        "also requires n <= 0; assignable x; ensures x == 2; */",
+        {"overlap"},
+    ),
     "an open result that the step cannot change": (
         f"{SCORE} /*@ assignable \\nothing; ensures score(n) <= score(0); */",
         {"no-outcome"},

@@ -72,7 +72,9 @@ class Satisfiability:
             instance.confirm_admitted([first, second])
             for outcome in map(instance.outcome, alone):
                 confirm(not instance.objections(outcome), "each case can be met alone")
-                confirm(instance.objections(outcome, both.method), "the cases exclude each other")
+                # The other case's pure calls need not keep their contracts in this outcome.
+                with suppress(WitnessMismatch):
+                    confirm(instance.objections(outcome, both.method), "the cases exclude each other")
                 instance.note_unchanged(outcome)
             one, other = (self._cases.index(each) + 1 for each in (first, second))
             message = (

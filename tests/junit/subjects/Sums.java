@@ -124,4 +124,10 @@ public class Sums {
     //? failed cell 0 :: Sums.mark(new int[] {0, 0}, 0, 0)
     //@ assignable a[1 / n], a[1];
     public static void mark(int[] a, int n, int at) { a[at] = 7; }
+
+    public List<Integer> log;
+
+    //? failed cell 0 :: Sums.note(null, new int[] {0})
+    //@ assignable other.log;
+    public static void note(/*@ nullable @*/ Sums other, int[] a) { a[0] = 7; }
 }
