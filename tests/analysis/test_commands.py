@@ -277,3 +277,14 @@ def test_a_goal_on_static_fields_is_about_the_outer_class(jmlanim):
         Lamp() {}
     }""")
     assert jmlanim("explore", "Lamp.java", "--goal", "lit == 2")[1]["status"] == "found"
+
+
+def test_a_narrower_frame_is_stronger_though_its_postcondition_calls_a_method(jmlanim):
+    text = """class Dial {{ int x, y;
+        /*@ normal_behavior ensures \\result - k == 7; pure helper @*/ long more(int k) {{}}
+        /*@ normal_behavior {} @*/ void turn() {{}}
+    }}"""
+    Path("Old.java").write_text(text.format("assignable x, y;"))
+    Path("New.java").write_text(text.format("assignable x; ensures more(x) > x;"))
+    methods = jmlanim("compare", "Old.java", "New.java")[1]["methods"]
+    assert {each["name"]: each["verdict"] for each in methods}["turn"] == "stronger"

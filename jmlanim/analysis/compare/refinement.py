@@ -76,11 +76,11 @@ class Refinement:
         judged, changes = other.transition.onto(actor.transition), Changes(actor.transition, other.transition)
         trespass = terms.or_(*(each.condition for each in changes.trespasses))
         for ending in actor.endings:
-            unmet = violation(terms, judged.outcome(ending.exit))
+            unmet = violation(terms, demands := judged.outcome(ending.exit))
             given = [*self._admitted.values(), actor.taken(ending), terms.or_(unmet, trespass)]
-            if found := self._inquiry.search(
-                "outcomes", partial(self._judge, only, ending, changes, unmet), given
-            ):
+            judge = partial(self._judge, only, ending, changes, unmet)
+            promises = [each.known(terms) for each in demands]
+            if found := self._inquiry.search("outcomes", judge, given, promises=promises):
                 return found
         if not changes.complete:
             self._inquiry.bounds[f"{DEEPEST} references from the receiver and the arguments"] = None
