@@ -22,8 +22,8 @@ def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Pat
     written = []
     try:
         for path in texts:
-            if path.exists() and not force and not _is_ours(path, texts[path]):
-                raise not_ours(path)
+            if path.exists() and not force:
+                _check_ours(path, texts[path])
         for path, draft in drafts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             written.append(draft)
@@ -40,9 +40,12 @@ def save(suites: Sequence[Suite], folder: Path, force: bool = False) -> list[Pat
     return list(texts)
 
 
-def _is_ours(path: Path, new: str) -> bool:
-    """A table has no place for the marker. It is known by its header, and by a marked file beside it."""
-    if path.suffix != ".csv":
-        return path.is_file() and MARKER.encode() in path.read_bytes()
-    beside = any(_is_ours(path.with_suffix(suffix), "") for suffix in (".java", ".anim"))
-    return beside and path.read_bytes().splitlines()[:1] == new.encode().splitlines()[:1]
+def _check_ours(path: Path, new: str) -> None:
+    """A table has no place for the marker. It is known by a marked file beside it, and by its header."""
+    is_table = path.suffix == ".csv"
+    bearers = [path.with_suffix(".java"), path.with_suffix(".anim")] if is_table else [path]
+    if not any(each.is_file() and MARKER.encode() in each.read_bytes() for each in bearers):
+        raise not_ours(path)
+    if is_table and path.read_bytes().splitlines()[:1] != new.encode().splitlines()[:1]:
+        message = f"{path} has other columns than the new table, and may hold your own changes"
+        raise InputError("would-overwrite", message, remedy="move it, or pass --force")

@@ -143,7 +143,16 @@ def test_null_passes_no_negated_comparison(capsys):
     assert found(capsys, dmn([("null", 1), ("not(<5)", 2), ("<5", 3)])) == []
 
 
-def test_a_catch_all_makes_up_no_third_truth_and_no_null():
+def test_a_catch_all_makes_up_no_third_truth():
     assert cases(csv("A,Fee", "true,1", "false,2", "else,9")) == ["1,true,1", "2,false,2"]
+
+
+def test_a_catch_all_in_dmn_makes_up_no_null():
     path = dmn([("not(null)", 1), ("-", 2)], kind="boolean", attributes='hitPolicy="FIRST"')
     assert cases(path) == ["1,true,1", "1,false,1"]
+
+
+def test_cases_with_other_columns_are_kept_and_the_reason_is_given(capsys):
+    before = cases(csv("A,Fee", "true,1", "false,2"))
+    assert cases(csv("B,Fee", "true,3", "false,4"), status=2) == before
+    assert "has other columns" in capsys.readouterr().err
