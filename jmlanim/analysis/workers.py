@@ -14,12 +14,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from jmlanim.animation.engine import Engine
 from jmlanim.model.classes import ClassDecl
 from jmlanim.model.options import Options
 from jmlanim.parse import Reader
+
+if TYPE_CHECKING:
+    from multiprocessing.sharedctypes import SynchronizedArray
 
 T = TypeVar("T")
 # It and its results travel between processes, so they must be picklable.
@@ -28,6 +31,8 @@ Work = Callable[[Engine, ClassDecl], Iterable[T]]
 # A further process costs a second or so, and reads the project again.
 _METHODS_A_JOB = 40
 _MOST_DEFAULT_JOBS = 8
+_SPAWN = multiprocessing.get_context("spawn")
+_taken: SynchronizedArray[int]  # in a further process: which classes some process has begun
 
 
 @dataclass(frozen=True)
@@ -43,18 +48,24 @@ class Project:
         return Project(Reader(paths, options), tuple(paths), options)
 
     def each_class(self, work: Work[T], classes: Sequence[ClassDecl], jobs: int) -> Generator[T, None, None]:
-        """Closing the iterator ends the other processes."""
+        """This process is one of the `jobs`. Closing the iterator ends the others."""
         if min(jobs, len(classes)) <= 1:
             for decl in classes:
                 yield from self.one_class(work, decl)
             return
-        numbers = {decl: number for number, decl in enumerate(self.reader.program.requested)}
-        with _pool(min(jobs, len(classes))) as pool:
+        requested = self.reader.program.requested
+        numbers = {decl: number for number, decl in enumerate(requested)}
+        taken = _SPAWN.Array("b", len(requested))
+        untaken = (decl for decl in classes if _take(taken, numbers[decl]))
+        ours: dict[ClassDecl, list[T]] = {}
+        with _pool(min(jobs, len(classes)) - 1, taken) as pool:
             # The processes start here, and inherit that Ctrl-C is for this one to handle.
             with _interrupts_held_back():
-                pending = [pool.submit(_work, work, self.paths, self.options, numbers[c]) for c in classes]
-            for each in pending:
-                yield from each.result()
+                offers = [pool.submit(_work, work, self.paths, self.options, numbers[c]) for c in classes]
+            for decl, theirs in zip(classes, offers, strict=True):
+                while not (decl in ours or theirs.done()) and (spare := next(untaken, None)):
+                    ours[spare] = list(self.one_class(work, spare))
+                yield from ours.pop(decl) if decl in ours else theirs.result()
 
     def one_class(self, work: Work[T], decl: ClassDecl) -> Iterable[T]:
         """Each starts afresh: memory stays flat, and results do not depend on which classes came before."""
@@ -67,13 +78,11 @@ def usual_jobs(methods: int) -> int:
 
 
 @contextmanager
-def _pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+def _pool(jobs: int, taken: SynchronizedArray[int]) -> Iterator[ProcessPoolExecutor]:
     # A further Python would import from the working directory, which is the user's project.
     os.environ["PYTHONSAFEPATH"] = "1"
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), _prepare, (sys.getrecursionlimit(), gc.get_threshold())
-    )
+    pool = ProcessPoolExecutor(jobs, _SPAWN, _prepare, (taken, sys.getrecursionlimit(), gc.get_threshold()))
     try:
         yield pool
     finally:
@@ -94,7 +103,16 @@ def _interrupts_held_back() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
-def _prepare(recursion_limit: int, thresholds: tuple[int, int, int]) -> None:
+def _take(taken: SynchronizedArray[int], number: int) -> bool:
+    """Whether this process is the first to ask for the class."""
+    with taken.get_lock():
+        free, taken[number] = not taken[number], True
+    return free
+
+
+def _prepare(taken: SynchronizedArray[int], recursion_limit: int, thresholds: tuple[int, int, int]) -> None:
+    global _taken
+    _taken = taken
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.setrecursionlimit(recursion_limit)
     gc.set_threshold(*thresholds)
@@ -109,7 +127,10 @@ def _end_with_parent() -> None:
 
 
 def _work(work: Work[T], paths: tuple[Path, ...], options: Options, number: int) -> list[T]:
+    """Nothing, if the first process has taken the class."""
     project = _project(paths, options)
+    if not _take(_taken, number):
+        return []
     return list(project.one_class(work, project.reader.program.requested[number]))
 
 

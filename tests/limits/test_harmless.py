@@ -45,14 +45,6 @@ def test_reading_runs_no_code(examples):
     assert not Path("ran").exists()
 
 
-def test_workers_import_nothing_from_the_project(examples):
-    for module in ("multiprocessing", "signal", "selectors", "jmlanim"):
-        Path(f"{module}.py").write_text("open('ran', 'w')")
-    command = [sys.executable, "-P", "-m", "jmlanim", "behaviors", "Purse.java", "Venue.java", "--jobs", "2"]
-    assert subprocess.run(command, capture_output=True).returncode == 0
-    assert not Path("ran").exists()
-
-
 @pytest.fixture
 def project(examples):
     Path("One.java").write_text("class One { //@ ensures \\result == 1 / x;\nstatic int get(int x) {} }")

@@ -1,0 +1,59 @@
+import os
+import time
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from jmlanim.analysis.workers import Project
+from jmlanim.model.options import Options
+
+NAMES = [f"C{number}" for number in range(7)]
+
+
+@pytest.fixture(autouse=True)
+def importable_by_workers(monkeypatch, pytestconfig):
+    monkeypatch.syspath_prepend(pytestconfig.rootpath)
+
+
+def sign(folder, engine, decl):
+    """Waits until two processes have begun, so that neither can do it all. A second signature fails."""
+    (folder / f"{decl.name}.done").touch(exist_ok=False)
+    (folder / f"{os.getpid()}.pid").touch()
+    deadline = time.monotonic() + 60
+    while len(list(folder.glob("*.pid"))) < 2 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return [(decl.name, os.getpid())]
+
+
+def fail_elsewhere(folder, parent, engine, decl):
+    signed = sign(folder, engine, decl)
+    if os.getpid() != parent:
+        raise LookupError(decl.name)
+    return signed
+
+
+def with_two_jobs(folder, work):
+    (path := Path(folder, "Classes.java")).write_text("".join(f"class {each} {{}}" for each in NAMES))
+    project = Project.read([path], Options())
+    return list(project.each_class(work, project.reader.program.requested, 2))
+
+
+def test_two_jobs_are_this_process_and_one_more(tmp_path):
+    names, processes = zip(*with_two_jobs(tmp_path, partial(sign, tmp_path)), strict=True)
+    assert list(names) == NAMES
+    assert len(set(processes)) == 2 and os.getpid() in processes
+
+
+def test_a_failure_in_another_process_is_not_lost(tmp_path):
+    with pytest.raises(LookupError):
+        with_two_jobs(tmp_path, partial(fail_elsewhere, tmp_path, os.getpid()))
+
+
+def test_workers_import_nothing_from_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONSAFEPATH", raising=False)
+    for module in ("multiprocessing", "signal", "selectors", "jmlanim"):
+        Path(f"{module}.py").write_text("open('ran', 'w')")
+    assert len({process for _, process in with_two_jobs(tmp_path, partial(sign, tmp_path))}) == 2
+    assert not Path("ran").exists()
